@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import ndimage
 
-from dentalai.geometry import Array
+from dentalai.geometry import Array, rectangle_union
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +75,18 @@ class Mask:
             return 0
         rows, columns = min(a.shape[0], b.shape[0]), min(a.shape[1], b.shape[1])
         return int(np.count_nonzero(a[:rows, :columns] & b[:rows, :columns]))
+
+    def union(self, other: Mask) -> Mask:
+        left, top, right, bottom = rectangle_union(np.array([self.rectangle, other.rectangle])).tolist()
+        block = np.zeros((bottom - top, right - left), bool)
+        for mask in (self, other):
+            block[Mask(mask.block, mask.top - top, mask.left - left).slices] |= mask.block
+        return Mask(block, top, left)
+
+    def without(self, other: Mask) -> Mask:
+        both = self.union(other)
+        both.block[Mask(other.block, other.top - both.top, other.left - both.left).slices] &= ~other.block
+        return Mask.of(both.block, both.top, both.left)
 
     def iou(self, other: Mask) -> float:
         shared = self.shared(other)

@@ -28,7 +28,9 @@ class Inspection:
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def sound_cases(self, entries: Sequence[Entry], task: str, *, labelled: bool = True) -> Iterator[Case | ScanCase]:
+    def sound_cases(
+        self, entries: Sequence[Entry], task: str, *, labelled: bool = True, boxes_suffice: bool = False
+    ) -> Iterator[Case | ScanCase]:
         """Read each case, and yield those without a problem."""
         for entry in entries:
             if labelled and not entry.pair:
@@ -39,7 +41,7 @@ class Inspection:
             except DentalAIError as error:
                 self.problems.append(str(error))
                 continue
-            problems = [f"{entry.label_file}: {text}" for text in _problems(case, entry.kind, task)]
+            problems = [f"{entry.label_file}: {text}" for text in _problems(case, entry.kind, task, boxes_suffice)]
             self.problems += problems
             if not problems:
                 self.notes += [f"{entry.label_file}: {text}" for text in _notes(case)]
@@ -54,7 +56,7 @@ class Inspection:
         self.notes += [f"{problem}; it is left out" for problem in self.problems]
 
 
-def _problems(case: Case | ScanCase, kind: str, task: str) -> Iterator[str]:
+def _problems(case: Case | ScanCase, kind: str, task: str, boxes_suffice: bool) -> Iterator[str]:
     if unknown := sorted(set(case.names) - set(KNOWN[kind])):
         named = ", ".join(name for name in KNOWN[kind] if not name.isdigit())
         numbers = "an FDI number, " * (kind != "intraoral")
@@ -66,9 +68,8 @@ def _problems(case: Case | ScanCase, kind: str, task: str) -> Iterator[str]:
     else:
         numbered = {teeth.parse(shape.label): shape.mask.rectangle for shape in case.shapes}
         centers = {fdi: rectangle_middles(rectangle) for fdi, rectangle in numbered.items() if fdi}
-        if task not in ("panoramic-teeth", "radiograph-survey") and any(
-            shape.boxed and not teeth.parse(shape.label) for shape in case.shapes
-        ):
+        needs_outlines = not boxes_suffice and task not in ("panoramic-teeth", "radiograph-survey")
+        if needs_outlines and any(shape.boxed and not teeth.parse(shape.label) for shape in case.shapes):
             yield f"it has boxes, and {task} needs outlines"
     upper, lower = (_leftward(centers, jaw) for jaw in teeth.JAWS)
     flat = isinstance(case, Case)

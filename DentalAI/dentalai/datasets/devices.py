@@ -42,3 +42,23 @@ def developed(rng: np.random.Generator, image: Array, strength: float = 1.0) -> 
     if rng.random() < 0.5:
         image += rng.uniform(0, 0.03) * strength * noise(rng, image.shape, rng.uniform(1, 2.5))
     return np.asarray(image.clip(rng.uniform(-0.3, 0.08), rng.uniform(0.85, 1.4)), np.float32)
+
+
+def locally_equalised(rng: np.random.Generator, image: Array, tiles: tuple[int, int] = (8, 4)) -> Array:
+    """With contrast-limited adaptive histogram equalisation in up to that many tiles, as many viewers export it."""
+    equaliser = cv2.createCLAHE(rng.uniform(1, 5), [int(rng.integers(1 + most // 2, most + 1)) for most in tiles])
+    return np.asarray(equaliser.apply(cv2.convertScaleAbs(image.clip(0, 1), alpha=255)) / np.float32(255))
+
+
+def degraded(rng: np.random.Generator, image: Array) -> Array:
+    """As after being shrunk, sharpened and saved as JPEG, or photographed from a film; at its own size again."""
+    zoom = rng.uniform(0.5, 1)
+    small = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    if rng.random() < 0.5:
+        small += rng.uniform(0, 0.035) * noise(rng, small.shape, rng.uniform(1, 1.8))
+    if rng.random() < 0.4:
+        small += rng.uniform(0, 1.5) * (small - blurred(small, rng.uniform(0.7, 2)))
+    quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(40, 96))]
+    _, jpeg = cv2.imencode(".jpg", cv2.convertScaleAbs(small.clip(0, 1), alpha=255), quality)
+    decoded = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE), np.float32) / 255
+    return np.asarray(cv2.resize(decoded, image.shape[::-1], interpolation=cv2.INTER_CUBIC))

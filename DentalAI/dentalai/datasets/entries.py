@@ -2,8 +2,9 @@
 
 import csv
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -14,8 +15,9 @@ from scipy import ndimage
 
 from dentalai.datasets.cases import Case, ScanCase
 from dentalai.datasets.labels import label_for
-from dentalai.datasets.layouts import LAYOUTS, Pair, Tree, stem
+from dentalai.datasets.layouts import LAYOUTS, Pair, Tree, coco_readers, stem
 from dentalai.errors import DentalAIError
+from dentalai.geometry import Grid
 from dentalai.io.discs import is_volume_file
 from dentalai.io.radiographs import read_radiograph
 from dentalai.io.scans import read_scan
@@ -97,6 +99,20 @@ def find_entries(
     if unknown:  # such a case would count as a patient of its own, and could land on both sides of a split
         raise DentalAIError(f"{folder / 'patients.csv'} names the case {min(unknown)!r}, and there is no such image")
     return entries
+
+
+def annotated(entries: Sequence[Entry], path: Path) -> list[Entry]:
+    """Those that a COCO file lists, with its labels added to their own."""
+    if not path.is_file():
+        raise DentalAIError(f"there is no file {path}")
+    readers = {stem(Path(name)): read for name, read in coco_readers(path).items()}
+
+    def read_both(entry: Entry, grid: Grid) -> Iterator[Any]:
+        yield from entry.pair.read(grid) if entry.pair else ()
+        yield from readers[stem(entry.image)](grid)
+
+    listed = [entry for entry in entries if stem(entry.image) in readers]
+    return [replace(entry, pair=Pair(entry.image, path, partial(read_both, entry))) for entry in listed]
 
 
 def _patients(path: Path) -> dict[str, str]:

@@ -10,6 +10,8 @@ from dentalai.periapical.classes import BACKGROUND, CLASSES
 
 #: A permanent tooth whose number is not known, and a lesion whose type is to be derived from where it lies.
 UNNUMBERED, UNTYPED = "tooth", "caries"
+#: An area or a tooth that has no caries, and one that may have. The loss leaves the second out.
+SOUND, DOUBTFUL = "sound", "doubtful"
 #: Ends the name of a segment whose tooth has not erupted.
 UNERUPTED = " unerupted"
 
@@ -17,7 +19,11 @@ _TEETH = (*TOOTH_CLASSES, UNNUMBERED)
 #: By the kind of image. What is labelled as background is left out.
 KNOWN = {
     "cbct": (*_TEETH, "implant", "bridge"),
-    "panoramic": (*_TEETH, *RESTORATIONS, UNTYPED, *CARIES_TYPES, *(n for own in marks.CLASSES.values() for n in own)),
+    "panoramic": (
+        *(*_TEETH, *RESTORATIONS),
+        *(UNTYPED, *CARIES_TYPES, SOUND, DOUBTFUL),
+        *(name for own in marks.CLASSES.values() for name in own),
+    ),
     "intraoral": CLASSES,
 }
 _SPELLINGS = {name.replace("_", " "): name for names in KNOWN.values() for name in names}

@@ -114,22 +114,29 @@ def _nnunet(tree: Tree) -> Iterator[Pair]:
                 yield Pair(image, path, partial(label_files.label_map, path, names))
 
 
-def _coco(tree: Tree) -> Iterator[Pair]:
-    def pairs(path: Path, content: bytes) -> list[Pair]:
+def coco_readers(path: Path) -> dict[str, label_files.Reader]:
+    """By the file name that it gives for each image. Any other JSON file has none."""
+
+    def readers(content: bytes) -> dict[str, label_files.Reader]:
         if not isinstance(data := json.loads(content), dict) or "annotations" not in data:
-            return []
+            return {}
         names, own = {category["id"]: str(category["name"]) for category in data["categories"]}, defaultdict(list)
         for annotation in data["annotations"]:
             own[annotation["image_id"]].append(annotation)
-        found = []
-        for entry in data["images"]:
-            named = path.parent / entry["file_name"].replace("\\", "/")
-            image = tree.image_for(named) or tree.folder / named.name  # one that is not there is reported when read
-            found.append(Pair(image, path, partial(label_files.coco, entry, own[entry["id"]], names)))
-        return found
+        return {
+            entry["file_name"].replace("\\", "/"): partial(label_files.coco, entry, own[entry["id"]], names)
+            for entry in data["images"]
+        }
 
+    return dict(_parsed(path, readers))
+
+
+def _coco(tree: Tree) -> Iterator[Pair]:
     for path in (path for path in tree.ending(".json") if not tree.image_for(path)):
-        yield from _parsed(path, partial(pairs, path))
+        for name, read in coco_readers(path).items():
+            named = path.parent / name
+            # An image that is not there is reported when it is read.
+            yield Pair(tree.image_for(named) or tree.folder / named.name, path, read)
 
 
 def _yolo(tree: Tree) -> Iterator[Pair]:

@@ -52,6 +52,8 @@ class DataSet:
     covers: tuple[str, ...] = ()
     #: Whether the model reads its images whole, and not in the standard frame.
     whole: bool = False
+    #: The size of a pixel, if its images are crops of single teeth.
+    pixel_mm: float = 0
 
 
 @dataclass(frozen=True)

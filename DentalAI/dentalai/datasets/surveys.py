@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 
 from dentalai.datasets.cases import Case
-from dentalai.datasets.devices import blurred, developed, noise, unit_range
+from dentalai.datasets.devices import developed, locally_equalised, noise, unit_range
 from dentalai.datasets.material import Material, one_of
 from dentalai.datasets.mouths import Mouth
+from dentalai.datasets.other_images import lettered, other_picture
 from dentalai.datasets.panoramics import either_way, mouths_of
 from dentalai.datasets.views import Sample
 from dentalai.geometry import Array, Grid, rotation
@@ -27,7 +28,7 @@ def survey_samples(rng: np.random.Generator, material: Material, *, size: Sequen
     films = [part.cases for part in material.sets if part.kind == "intraoral" and part.cases]
     heads = [_head(rng, material.anatomy) for _ in range(_HEADS)]
     for mouth in either_way(rng, mouths_of(material)):
-        view = rng.choice(VIEWS, p=[0.5, 0.08, 0.06, 0.14, 0.22])
+        view = rng.choice(VIEWS, p=[0.44, 0.07, 0.05, 0.18, 0.26])
         place = np.full((2, size[1] // _STRIDE, size[0] // _STRIDE), 9.0)
         if view == "panoramic":
             image, place = _panoramic(rng, mouth, size)
@@ -40,11 +41,14 @@ def survey_samples(rng: np.random.Generator, material: Material, *, size: Sequen
         else:
             image = _other(rng, heads[rng.integers(len(heads))], mouth, size)
         outside = np.isnan(image)
-        image = developed(rng, np.nan_to_num(image), rng.uniform(0.2, 1.2))
+        image = np.nan_to_num(image)
+        if rng.random() < 0.2:
+            image = locally_equalised(rng, image)
+        image = developed(rng, image, rng.uniform(0.2, 1.2))
         negative = rng.random() < 0.15
         image = np.where(outside, rng.choice([0, 1, rng.random()]), 1 - image if negative else image)
         if rng.random() < 0.3:
-            image = _lettered(rng, image, int(rng.integers(1, 5)))
+            image = lettered(rng, image, int(rng.integers(1, 5)))
         yield {
             "image": standardised(image.astype(np.float32))[None],
             "view": np.array(VIEWS.index(view)),
@@ -54,7 +58,7 @@ def survey_samples(rng: np.random.Generator, material: Material, *, size: Sequen
 
 
 def _panoramic(rng: np.random.Generator, mouth: Mouth, size: Sequence[int]) -> tuple[Array, Array]:
-    """Whole, cropped or with a border, and the place in the frame of each cell."""
+    """Whole, halved, cropped or with a border, and the place in the frame of each cell."""
     full, choice = whole(mouth.pixels), rng.random()
     if choice < 0.35:
         rectangle = full + rng.uniform(0, 0.05, 4) * np.r_[full[2:], -full[2:]]
@@ -65,11 +69,19 @@ def _panoramic(rng: np.random.Generator, mouth: Mouth, size: Sequence[int]) -> t
         rectangle = (
             full - rng.uniform(-0.05, 0.3, 4) * np.r_[full[2:], -full[2:]] * rng.uniform(0.2, (0.8, 1.6))[[0, 1, 0, 1]]
         )
+    # A device that exposes one side only either saves that part, or leaves the rest of the picture blank.
+    cut, side, choice = mouth.frame.to_image(np.array([rng.uniform(-45, 45), 0]))[0], rng.choice([0, 2]), rng.random()
+    if choice < 0.17:
+        rectangle[side] = cut
+    image = resampled(mouth.pixels, rectangle, size)
+    if choice > 0.93:
+        columns = np.linspace(rectangle[0], rectangle[2], size[0])
+        image[:, columns > cut if side else columns < cut] = np.nan
     low, high = mouth.frame.from_image(rectangle).reshape(2, 2) / PLACE_UNIT
     axes = [
         a + (np.arange(n) + 0.5) / n * (b - a) for a, b, n in zip(low, high, np.array(size) // _STRIDE, strict=True)
     ]
-    return resampled(mouth.pixels, rectangle, size), np.array(np.meshgrid(*axes))
+    return image, np.array(np.meshgrid(*axes))
 
 
 def _turned(rng: np.random.Generator, image: Array, size: Sequence[int]) -> Array:
@@ -99,36 +111,13 @@ def _head(rng: np.random.Generator, anatomy: Anatomy) -> Array:
 
 def _other(rng: np.random.Generator, head: Array, mouth: Mouth, size: Sequence[int]) -> Array:
     """Sections and projections of a skull, the edge of a panoramic, and things that are no radiograph."""
-    choice, axis, shape = rng.random(), rng.integers(3), tuple(size[::-1])
-    if choice < 0.35:
+    choice, axis = rng.random(), rng.integers(3)
+    if choice < 0.22:
         section = head.take(rng.integers(20, 90), axis)
         image = unit_range([section, section, head.mean(axis), head.max(axis)][rng.integers(4)])
         return resampled(image, whole(image), size) if rng.random() < 0.5 else _turned(rng, image, size)
-    if choice < 0.45:
+    if choice < 0.28:
         corner = rng.uniform((-430, -240), (-330, 20)) if rng.random() < 0.6 else rng.uniform((-300, -260), (100, -230))
         rectangle = mouth.frame.to_image(np.r_[corner, corner + rng.uniform(90, 130, 2)])
         return _turned(rng, resampled(mouth.pixels, rectangle, (128, 128)), size)
-    image = np.sum([rng.random() ** 2 * noise(rng, shape, grain) for grain in (1, 3, 8, 20, 60)], 0)
-    image = unit_range(image) * rng.choice([0.05, 1]) + rng.random() * np.linspace(0, 1, size[0], dtype=np.float32)
-    for _ in range(rng.choice([0, 3])):  # things with ragged edges and a texture, as in a photograph
-        thing = noise(rng, shape, rng.uniform(25, 90)) + 0.15 * noise(rng, shape, 8) > rng.uniform(0, 1)
-        image[thing] = (2 * rng.random() + 0.3 * rng.random() * noise(rng, shape, rng.uniform(2, 25)))[thing]
-    for _ in range(rng.choice([0, 4, 40])):
-        middle, radii = rng.uniform(0, size).astype(int).tolist(), rng.exponential(18, 2).astype(int).tolist()
-        if rng.random() < 0.6:
-            cv2.ellipse(
-                image, middle, radii, rng.uniform(0, 180), 0, 360, 2 * rng.random(), int(rng.choice([-1, -1, 2]))
-            )
-        else:
-            cv2.rectangle(image, middle, np.add(middle, radii).tolist(), 2 * rng.random(), -1)
-    if rng.random() < 0.3:  # symmetry alone makes no panoramic
-        image = image + image[:, ::-1]
-    return blurred(_lettered(rng, unit_range(image), rng.choice([0, 0, 30])), rng.uniform(0.3, 2))
-
-
-def _lettered(rng: np.random.Generator, image: Array, lines: int) -> Array:
-    ink = np.zeros(image.shape, np.uint8)
-    for _ in range(lines):
-        text = "".join(map(chr, rng.integers(48, 91, rng.integers(1, 16))))
-        cv2.putText(ink, text, rng.uniform(0, image.shape[::-1]).astype(int).tolist(), 0, rng.uniform(0.15, 0.35), 255)
-    return np.asarray(image + ink / np.float32(255) * (rng.integers(2) - image))
+    return other_picture(rng, (size[1], size[0]))

@@ -50,7 +50,7 @@ def evaluate(trial: Trial, progress: Callable[[float, str], None] = lambda share
         for index, item in enumerate(items):
             progress(0.1 + 0.8 * index / len(items), f"Case {index + 1} of {len(items)}")
             case = item.load()
-            rows.append([examiner.score(case, item.kind) for examiner in everyone])
+            rows.append([examiner.score(case, item.kind, by_tooth=selection.by_tooth) for examiner in everyone])
         scores, patients = list(zip(*rows, strict=True)), [item.patient for item in items]
         seen = sum(bool(item.seen_by) for item in items)
         content = {

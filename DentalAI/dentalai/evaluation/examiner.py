@@ -10,7 +10,7 @@ from dentalai.cbct import analysis as cbct
 from dentalai.datasets.cases import Case, ScanCase
 from dentalai.datasets.subjects import header_correction
 from dentalai.errors import RefusedImage
-from dentalai.evaluation import panoramic
+from dentalai.evaluation import caries, panoramic
 from dentalai.evaluation.cbct import against_labels, zone_score
 from dentalai.evaluation.scores import Score
 from dentalai.io.outcome import Outcome
@@ -59,7 +59,8 @@ class Examiner:
             self.analyse(case, kind), case.scan if isinstance(case, ScanCase) else Radiograph.of(case.pixels)
         )
 
-    def score(self, case: Case | ScanCase, kind: str) -> Score:
+    def score(self, case: Case | ScanCase, kind: str, *, by_tooth: bool = False) -> Score:
+        """With `by_tooth`, the labels of caries are boxes around teeth, and not the outlines of lesions."""
         if isinstance(case, Case) and self.task == survey.TASK:
             view = survey.survey_image(checked_pixels(Radiograph.of(case.pixels)), self.models).view
             return Score({"recognised": (view == kind, 1)}, "images", Counter([(kind, view)]))
@@ -71,8 +72,17 @@ class Examiner:
         if self.task in marks.CLASSES:
             return panoramic.mark_score(result, case, self.card, self.card.thresholds["score"])
         if self.task == "panoramic-caries":
-            return panoramic.caries_score(result, case)
+            return self._caries(result, case, by_tooth)
         return _class_score(result, case, self.card.classes[1:]) if kind == "intraoral" else self._teeth(result, case)
+
+    def _caries(self, result: RadiographResult, case: Case, by_tooth: bool) -> Score:
+        score = (caries.tooth_score if by_tooth else caries.lesion_score)(result, case)
+        for name, altered in caries.guises(case) if self._guises else ():
+            other = self.analyse(altered, "panoramic")
+            assert isinstance(other, RadiographResult)
+            added = caries.marked_teeth(other) - caries.marked_teeth(result)
+            score.ratios[f"marked_teeth_added, {name}"] = (len(added), 1)
+        return score
 
     def _teeth(self, result: RadiographResult, case: Case) -> Score:
         score = panoramic.teeth_score(result, case)

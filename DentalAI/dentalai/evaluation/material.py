@@ -12,6 +12,7 @@ from dentalai.datasets.cases import Case, ScanCase, with_unerupted
 from dentalai.datasets.checks import Inspection
 from dentalai.datasets.entries import SPLITS, Entry, find_entries
 from dentalai.datasets.fingerprints import Fingerprints
+from dentalai.datasets.labels import SOUND, UNTYPED
 from dentalai.datasets.material import Spilled
 from dentalai.datasets.mouths import Mouth
 from dentalai.datasets.splits import patients_of
@@ -21,6 +22,7 @@ from dentalai.evaluation.examiner import upright
 from dentalai.evaluation.trial import Trial
 from dentalai.models.card import Card
 from dentalai.models.tasks import purpose_of
+from dentalai.panoramic.channels import CARIES_TYPES
 from dentalai.phantom.meshes import load_anatomy
 from dentalai.training.plan import usual_labels
 from dentalai.training.recipe import Recipe
@@ -42,6 +44,8 @@ class Selection:
     #: What they are, in words.
     on: str
     notes: list[str] = field(default_factory=list)
+    #: Whether caries is labelled with boxes around teeth.
+    by_tooth: bool = False
 
 
 def entries_for(trial: Trial, card: Card) -> list[Entry]:
@@ -58,8 +62,15 @@ def selected(trial: Trial, cards: Sequence[Card], scratch: Path) -> Selection:
         return _simulated(trial)
     inspection, entries = Inspection(), entries_for(trial, cards[0])
     tested = [entry for entry in entries if entry.split == "test"]
-    for _ in inspection.sound_cases(tested or entries, cards[0].task):
-        pass
+    is_caries = cards[0].task == "panoramic-caries"
+    forms = {
+        shape.boxed
+        for case in inspection.sound_cases(tested or entries, cards[0].task, boxes_suffice=is_caries)
+        for shape in (case.shapes if is_caries and isinstance(case, Case) else ())
+        if shape.label in (UNTYPED, SOUND, *CARIES_TYPES)
+    }
+    if len(forms) > 1:
+        raise DentalAIError(f"{trial.data} has both outlines of lesions and boxes around teeth; measure each apart")
     inspection.conclude(skip_faulty=trial.skip_faulty)
     if not inspection.entries:
         raise DentalAIError(f"{trial.data} holds no labelled image for {cards[0].task}")
@@ -86,7 +97,9 @@ def selected(trial: Trial, cards: Sequence[Card], scratch: Path) -> Selection:
     if trial.generate:
         return Selection(_generated(trial, items, scratch), f"{trial.generate} cases generated from {folder}")
     things = "scans" if items[0].kind == "cbct" else "images"
-    return Selection(items, f"{len(items)} {'unseen ' * trial.unseen}{things} of {folder}", inspection.notes)
+    return Selection(
+        items, f"{len(items)} {'unseen ' * trial.unseen}{things} of {folder}", inspection.notes, True in forms
+    )
 
 
 def _loader(entry: Entry, trial: Trial) -> Callable[[], Case | ScanCase]:

@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 from pycocotools import mask as rle
-from scipy import ndimage, stats
+from scipy import stats
 
 from dentalai import teeth
 from dentalai.datasets.cases import Case, Shape
-from dentalai.datasets.labels import UNTYPED
 from dentalai.datasets.mouths import number_of
 from dentalai.evaluation.ratios import Ratio, f1, overlap_ratios
 from dentalai.evaluation.scores import Score, Thing, box_of
@@ -19,7 +18,7 @@ from dentalai.masks import Mask
 from dentalai.models.card import Card
 from dentalai.panoramic import relations
 from dentalai.panoramic.canines import CANINES
-from dentalai.panoramic.channels import CARIES_TYPES, RESTORATIONS
+from dentalai.panoramic.channels import RESTORATIONS
 from dentalai.pictures import whole
 from dentalai.radiograph_findings import OutlinedTooth, Restoration
 from dentalai.radiograph_result import RadiographResult
@@ -38,7 +37,7 @@ def pixel_dice(found: Array, truth: Array) -> Ratio:
     return f1(int((found & truth).sum()), int(found.sum()), int(truth.sum()))
 
 
-def _matched(
+def match_shapes(
     score: Score, case: Case, truth: Sequence[Shape], found: Sequence[tuple[Mask, Thing]], least: float
 ) -> Array:
     """Count them in `score`. Returns the IoU of each true shape with each reported one that has its label, else 0."""
@@ -68,7 +67,7 @@ def teeth_score(result: RadiographResult, case: Case) -> Score:
     """A tooth is right if an outline with its number has an IoU of at least 0.5 with it."""
     score, truth = Score(), [shape for shape in case.shapes if number_of(shape)]
     found = [(result.masks[t.id], Thing(str(t.fdi or "unnumbered"), score=t.score)) for t in result.findings.teeth]
-    best = _matched(score, case, truth, found, _SAME_TOOTH_IOU).max(0, initial=0)
+    best = match_shapes(score, case, truth, found, _SAME_TOOTH_IOU).max(0, initial=0)
     score.ratios["fdi_f1"] = f1(int((best >= _SAME_TOOTH_IOU).sum()), len(found), len(truth))
     if not any(shape.boxed for shape in truth):
         score.ratios.update(overlap_ratios(best[best >= _SAME_TOOTH_IOU]))
@@ -136,40 +135,6 @@ def _as_labelled(result: RadiographResult, case: Case) -> RadiographResult:
     return RadiographResult(findings, masks)
 
 
-def caries_score(result: RadiographResult, case: Case) -> Score:
-    """A lesion is a 4-connected region, however small. Any overlap makes a hit. Types count if the labels have them."""
-    findings, shapes = result.findings, [shape for shape in case.shapes if shape.label in (UNTYPED, *CARIES_TYPES)]
-    found = union((Mask.decoded(lesion.mask) for lesion in findings.caries), case.pixels.shape)
-    truth = union((shape.mask for shape in shapes), case.pixels.shape)
-    (right, reported), (hit, true) = _touching(found, truth), _touching(truth, found)
-    score = Score(
-        {
-            "dice": pixel_dice(found, truth),
-            "iou": (int((found & truth).sum()), int((found | truth).sum())),
-            "lesion_f1": (right + hit, reported + true),
-            "lesion_sensitivity": (hit, true),
-            "lesion_precision": (right, reported),
-        }
-    )
-    typed = bool(shapes) and all(shape.label != UNTYPED for shape in shapes)
-    whole_shapes = shapes if typed else [Shape(UNTYPED, Mask.of(truth))]
-    lesions = [Shape(shape.label, piece) for shape in whole_shapes for piece in shape.mask.pieces()]
-    candidates = [
-        (
-            Mask.decoded(one.mask),
-            Thing(one.type if typed else UNTYPED, score=one.score, reported=one in findings.caries),
-        )
-        for one in findings.lesions
-    ]
-    _matched(score, case, lesions, candidates, 1e-9)
-    return score
-
-
-def _touching(these: Array, those: Array) -> Ratio:
-    labels, count = ndimage.label(these)
-    return len(np.unique(labels[these & those])), count
-
-
 def mark_score(result: RadiographResult, case: Case, card: Card, threshold: float) -> Score:
     """For one of the canine paper's models, with outlines matched at an IoU of 0.5."""
     score, truth = Score(), [shape for shape in case.shapes if shape.label in card.classes]
@@ -178,7 +143,7 @@ def mark_score(result: RadiographResult, case: Case, card: Card, threshold: floa
         for mark in result.findings.marks
         if mark.task == card.task
     ]
-    best = _matched(score, case, truth, found, _SAME_TOOTH_IOU).max(1, initial=0)
+    best = match_shapes(score, case, truth, found, _SAME_TOOTH_IOU).max(1, initial=0)
     right = best[best >= _SAME_TOOTH_IOU]
     score.ratios = {
         "f1": f1(len(right), sum(thing.reported for _, thing in found), len(truth)),
@@ -190,13 +155,17 @@ def mark_score(result: RadiographResult, case: Case, card: Card, threshold: floa
 
 def guises(case: Case) -> Iterator[tuple[str, Case]]:
     """The image as other devices might have given it."""
-    full, shape = whole(case.pixels), case.pixels.shape
+    full = whole(case.pixels)
     around = rectangle_union(np.array([shape.mask.rectangle for shape in case.shapes] or [full]))
     crop = np.round((0.65 * around + 0.35 * full).clip(0, np.tile(full[2:], 2)))
     yield "cropped", case.reframed(crop, (crop[2:] - crop[:2]).astype(int).tolist())
     yield "25 % wider", case.reframed(full, (full[2:] * (1.25, 1)).astype(int).tolist())
     yield "25 % taller", case.reframed(full, (full[2:] * (1, 1.25)).astype(int).tolist())
+    yield from grey_curves(case)
+
+
+def grey_curves(case: Case) -> Iterator[tuple[str, Case]]:
     shares = (case.pixels.astype(float) - case.pixels.min()) / np.ptp(case.pixels)
     yield "gamma 0.6", replace(case, pixels=shares**0.6)
     yield "gamma 1.7", replace(case, pixels=shares**1.7)
-    yield "equalised", replace(case, pixels=stats.rankdata(shares).reshape(shape))
+    yield "equalised", replace(case, pixels=stats.rankdata(shares).reshape(shares.shape))

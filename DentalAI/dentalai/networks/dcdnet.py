@@ -14,18 +14,18 @@ BACKBONES = {
     "inception": "inception_v3.tv_in1k",
     "efficientnet": "efficientnet_b0.ra_in1k",
     "resnet": "resnet50.a1_in1k",
+    "resnet18": "resnet18.a1_in1k",
     "vgg": "vgg16.tv_in1k",
 }
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {"backbone": "resnet", "levels": 5, "widths": [256] * 5, "kept": 128, "head": 32, "kernel": 3},
     "light": {
-        "backbone": "efficientnet",
+        "backbone": "resnet18",
         "levels": 4,
         "widths": [64, 48, 32, 16],
         "kept": 16,
         "head": 8,
         "kernel": 1,
-        "patch": 160,
     },
 }
 

@@ -56,10 +56,8 @@ def analyse_look(look: survey.FirstLook, *, anyway: bool) -> RadiographResult:
     if findings.calibrated and not _is_plausible(sighting.frame.scale * radiograph.spacing):
         findings.calibrated = False
         findings.warnings.append("The stated pixel size does not fit a jaw, so sizes are in pixels.")
-    masks = chart(findings, sighting, placed)
-    find_caries(
-        findings, pixels, {t.id: masks[t.id] for t in findings.teeth}, sighting.frame, models["panoramic-caries"]
-    )
+    masks, unerupted = chart(findings, sighting, placed)
+    find_caries(findings, pixels, masks, unerupted, sighting.frame, models["panoramic-caries"])
     relations.relate_lesions(findings, masks)
 
     installed = [task for task in marks.CLASSES if task in models]
@@ -67,7 +65,9 @@ def analyse_look(look: survey.FirstLook, *, anyway: bool) -> RadiographResult:
         masks.update(marks.add_marks(findings, pixels, sighting.frame, models[task]))
     findings.models, findings.device = models.describe([*TASKS, *installed]), models.device([*TASKS, *installed])
     relations.relate_canines(findings, masks)
-    findings.not_assessed = ["Bone, periodontal and apical lesions: no installed model assesses them on a panoramic."]
+    findings.not_assessed.append(
+        "Bone, periodontal and apical lesions: no installed model assesses them on a panoramic."
+    )
     if "canine-resorption" not in installed:
         findings.not_assessed.append("Root resorption beside an impacted canine: it needs CBCT.")
     return RadiographResult(findings, masks)

@@ -1,27 +1,53 @@
-"""Suspected caries: reading the area of the teeth, and finding each lesion's tooth."""
+"""Suspected caries: reading the area of the teeth, and making one scored entry of each lesion."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
-from scipy import special
+from scipy import spatial, special
 
+from dentalai import teeth
 from dentalai.geometry import Array, rectangle_middles, rectangle_union
 from dentalai.masks import Mask
-from dentalai.models.card import Card
 from dentalai.models.runtime import Model
+from dentalai.panoramic.caries_accuracy import accuracy_statement
 from dentalai.panoramic.channels import CARIES_TYPES
 from dentalai.panoramic.frame import Frame
+from dentalai.panoramic.surfaces import site_on
 from dentalai.pictures import mask_above, resampled, standardised
-from dentalai.radiograph_findings import Lesion, RadiographFindings
+from dentalai.radiograph_findings import Lesion, OutlinedTooth, RadiographFindings
 
 #: The most sensitive setting.
 LEAST_THRESHOLD = 0.1
 
 _Key = TypeVar("_Key")
-# A cavity is often left out of its tooth's outline, so a lesion this many units from one still belongs to it.
+# Lengths are in units of the standard frame.
+# A cavity is often left out of its tooth's outline, so a lesion this near to one still belongs to it. A larger lesion
+# reaches as far as its own radius.
 _REACH = 6.0
-_LEAST_AREA = 2.0
+# Two regions of one tooth with a smaller gap are one lesion.
+_SAME_LESION_GAP = 4.0
+# The network's marks of this size are real about half as often as large ones that it is as sure of.
+_HALF_SCORE_MM2 = 1.5
+# A region that covers this much of each of two neighbours is a lesion in both.
+_SECOND_TOOTH_MM2 = 2.0
+# So large a lesion may have left too little of its crown for the tooth model to outline.
+_GROSS_MM2 = 12.0
+# The crowns lie within this distance of the frame's horizontal axis.
+_CROWN_BAND = 55.0
+# With larger pixels a lesion of 3 mm² is under eight pixels wide, and cannot be told from the image's grain.
+_COARSE_PIXEL_MM = 0.22
+_SURE = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class _Region:
+    #: The upper quartile of the network's probability within it.
+    probability: float
+    type: str
+    mask: Mask
+    tooth: OutlinedTooth | None = None
 
 
 def reading_area(teeth: Array, frame: Frame, units: Sequence[float]) -> Array:
@@ -35,64 +61,122 @@ def owner(lesion: Mask, outlines: Mapping[_Key, Mask], frame: Frame) -> _Key | N
     shared = {key: lesion.shared(mask) for key, mask in outlines.items()}
     if 2 * sum(shared.values()) > lesion.area:
         return max(shared, key=shared.__getitem__)
-    reach, points = _REACH * frame.scale, lesion.points[:: 1 + lesion.area // 50]
+    reach = max(_REACH, np.sqrt(lesion.area / frame.scale.prod() / np.pi))
+    points = lesion.points[:: 1 + lesion.area // 50]
     distances = {
         key: np.median(np.linalg.norm((mask.points[::7, None] - points) / frame.scale, axis=-1).min(0))
         for key, mask in outlines.items()
-        if (mask.rectangle[:2] < lesion.rectangle[2:] + reach).all()
-        and (mask.rectangle[2:] > lesion.rectangle[:2] - reach).all()
+        if (mask.rectangle[:2] < lesion.rectangle[2:] + reach * frame.scale).all()
+        and (mask.rectangle[2:] > lesion.rectangle[:2] - reach * frame.scale).all()
     }
-    return min((key for key in distances if distances[key] < _REACH), key=distances.__getitem__, default=None)
+    return min((key for key in distances if distances[key] < reach), key=distances.__getitem__, default=None)
 
 
 def find_caries(
-    findings: RadiographFindings, pixels: Array, outlines: Mapping[str, Mask], frame: Frame, model: Model
+    findings: RadiographFindings,
+    pixels: Array,
+    masks: Mapping[str, Mask],
+    unerupted: Collection[str],
+    frame: Frame,
+    model: Model,
 ) -> None:
-    """Add every lesion that the most sensitive setting shows. `outlines` are the teeth's."""
-    findings.caries_threshold, findings.caries_sensitivity = model.card.thresholds["lesion"], _sensitivity(model.card)
-    if not outlines:
+    """Add every lesion that the most sensitive setting shows. `masks` and `unerupted` give teeth by their IDs."""
+    findings.caries_threshold = model.card.thresholds["lesion"]
+    findings.caries_sensitivity = accuracy_statement(model.card)
+    if not findings.teeth:
         return
+    if (pixel_mm := np.sqrt(frame.area_mm2(1))) > _COARSE_PIXEL_MM:
+        findings.not_assessed.append(
+            f"Caries under 3 mm\u00b2: a pixel of this image is about {pixel_mm:.2f} mm wide, which is too coarse."
+        )
+    outlines = {tooth: masks[tooth.id] for tooth in findings.teeth}
     area = reading_area(
         rectangle_union(np.array([m.rectangle for m in outlines.values()])), frame, model.card.preprocessing["units"]
     )
-    view = standardised(resampled(pixels, area, model.card.preprocessing["size"]))
-    flips = ((), (-2, -1))
-    chances = special.expit(model(np.stack([np.flip(view, axes) for axes in flips])[:, None]))
-    types = np.mean([np.flip(one, axes) for one, axes in zip(chances, flips, strict=True)], 0)
-    for score, kind, mask in sorted(
-        _lesions(types, area, pixels.shape, model.card.thresholds["pixel"]), key=lambda found: -found[0]
-    ):
-        if mask.area >= _LEAST_AREA * frame.scale.prod() and owner(mask, outlines, frame):
+    regions = _regions(_probabilities(pixels, area, model), area, pixels.shape, model.card.thresholds["pixel"])
+    parts = [part for region in regions for part in _by_tooth(region, outlines, frame)]
+    lesions = _joined([part for part in parts if not (part.tooth and part.tooth.id in unerupted)], outlines, frame)
+    for lesion in sorted(lesions, key=lambda lesion: -_score(lesion, frame)):
+        if (score := _score(lesion, frame)) >= LEAST_THRESHOLD:
             findings.caries.append(
                 Lesion(
                     id=f"caries_{len(findings.caries) + 1}",
-                    type=kind,
+                    type=lesion.type,
                     score=round(score, 3),
-                    area_px=mask.area,
-                    area_mm2=findings.area_mm2(mask.area),
-                    mask=mask.encoded(),
+                    area_px=lesion.mask.area,
+                    area_mm2=findings.area_mm2(lesion.mask.area),
+                    mask=lesion.mask.encoded(),
                 )
             )
     findings.sift_caries()
 
 
-def _lesions(types: Array, area: Array, shape: Sequence[int], level: float) -> Iterator[tuple[float, str, Mask]]:
-    """Each one's score, type and outline. A faint one is outlined at half its peak."""
-    chance = types.sum(0).clip(0, 1)
-    for blob in Mask.of(chance > LEAST_THRESHOLD / 2).pieces():
-        values = np.where(blob.full(chance.shape), chance, 0)
+def _probabilities(pixels: Array, area: Array, model: Model) -> Array:
+    """Of each type, as the mean over the image and its half turn."""
+    view = standardised(resampled(pixels, area, model.card.preprocessing["size"]))
+    upright, turned = special.expit(model(np.stack([view, view[::-1, ::-1]])[:, None]))
+    return np.asarray((upright + turned[:, ::-1, ::-1]) / 2)
+
+
+def _regions(types: Array, area: Array, shape: Sequence[int], level: float) -> Iterator[_Region]:
+    """Those where the probability is above `level`. A faint one is outlined at half its peak."""
+    total = types.sum(0).clip(0, 1)
+    for blob in Mask.of(total > LEAST_THRESHOLD / 2).pieces():
+        values = np.where(blob.full(total.shape), total, 0)
         own_level = min(level, float(values.max()) / 2)
         for piece in Mask.of(values > own_level).pieces():
-            inside = piece.full(chance.shape)
-            if (score := float(np.quantile(chance[inside], 0.75))) >= LEAST_THRESHOLD:
-                field = np.where(inside | (chance <= own_level), chance, 0).astype(np.float32)
-                yield score, CARIES_TYPES[types[:, inside].sum(1).argmax()], mask_above(field, own_level, area, shape)
+            inside = piece.full(total.shape)
+            if (probability := float(np.quantile(total[inside], 0.75))) >= LEAST_THRESHOLD:
+                field = np.where(inside | (total <= own_level), total, 0).astype(np.float32)
+                if (mask := mask_above(field, own_level, area, shape)).area:
+                    yield _Region(probability, CARIES_TYPES[types[:, inside].sum(1).argmax()], mask)
 
 
-def _sensitivity(card: Card) -> str:
-    for measured in card.figures:
-        if not measured.get("seen") and (figure := measured["figures"].get("lesion_sensitivity")):
-            interval = f" ({figure['low']:.0%} to {figure['high']:.0%})" if "low" in figure else ""
-            found = f"{figure['value']:.0%}{interval}"
-            return f"At its default threshold the model found {found} of the lesions in {measured['on']}."
-    return "How many lesions this model misses has not been measured."
+def _by_tooth(region: _Region, outlines: Mapping[OutlinedTooth, Mask], frame: Frame) -> list[_Region]:
+    """The region with its tooth, or its two parts if it spans a contact. One that lies in the bone has none."""
+    mask = region.mask
+    tooth = owner(mask, outlines, frame)
+    if tooth is None:
+        among_crowns = abs(frame.from_image(mask.points.mean(0))[1]) < _CROWN_BAND
+        return [region] if among_crowns and frame.area_mm2(mask.area) > _GROSS_MM2 else []
+    beyond = mask.without(outlines[tooth])
+    neighbours = [other for other in outlines if other.jaw == tooth.jaw and other is not tooth]
+    second = max(neighbours, key=lambda other: beyond.shared(outlines[other]), default=None)
+    if second is None or frame.area_mm2(beyond.shared(outlines[second])) < _SECOND_TOOTH_MM2:
+        return [replace(region, tooth=tooth)]
+    own, other = (spatial.KDTree(outlines[one].points[::3]).query(mask.points)[0] for one in (tooth, second))
+    block = mask.block.copy()
+    block[mask.block] = other < own
+    part = Mask.of(block, mask.top, mask.left)
+    parts = [replace(region, mask=mask.without(part), tooth=tooth), replace(region, mask=part, tooth=second)]
+    return [one for one in parts if one.mask.area]
+
+
+def _joined(regions: Sequence[_Region], outlines: Mapping[OutlinedTooth, Mask], frame: Frame) -> list[_Region]:
+    """One for each lesion. A faint region adds nothing to the outline of the lesion that it belongs to."""
+    lesions: list[_Region] = []
+    for region in sorted(regions, key=lambda region: -_score(region, frame)):
+        same = next((one for one in lesions if _is_same_lesion(one, region, outlines, frame)), None)
+        if same is None:
+            lesions.append(region)
+        elif region.probability > _SURE:
+            lesions[lesions.index(same)] = replace(same, mask=same.mask.union(region.mask))
+    return lesions
+
+
+def _is_same_lesion(a: _Region, b: _Region, outlines: Mapping[OutlinedTooth, Mask], frame: Frame) -> bool:
+    """Whether they lie on one surface of a tooth, or almost touch within it."""
+    if (tooth := a.tooth) is None or tooth is not b.tooth:
+        return False
+    points = [frame.from_image(region.mask.points) for region in (a, b)]
+    if spatial.KDTree(points[0]).query(points[1])[0].min() < _SAME_LESION_GAP:
+        return True
+    if tooth.fdi is None:
+        return False
+    outline, left, front = frame.from_image(outlines[tooth].points), teeth.is_left(tooth.fdi), tooth.fdi % 10 < 4
+    return len({site_on(outline, own, tooth.jaw, left=left, front=front).surface for own in points}) == 1
+
+
+def _score(region: _Region, frame: Frame) -> float:
+    area_mm2 = frame.area_mm2(region.mask.area)
+    return region.probability * area_mm2 / (area_mm2 + _HALF_SCORE_MM2)

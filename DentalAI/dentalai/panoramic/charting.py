@@ -22,8 +22,8 @@ _RAISED, _FAR_RAISED = 10, 38
 _WHOLE_CANINE = 60
 
 
-def chart(findings: RadiographFindings, sighting: Sighting, placed: list[Placed]) -> dict[str, Mask]:
-    """Fill in the teeth and restorations, and return their outlines by ID."""
+def chart(findings: RadiographFindings, sighting: Sighting, placed: list[Placed]) -> tuple[dict[str, Mask], set[str]]:
+    """Fill in the teeth and restorations. Returns their outlines by ID, and the IDs of the unerupted teeth."""
     shape = findings.size[::-1]
     findings.frame = [sighting.frame.origin.tolist(), sighting.frame.scale.tolist()]
     placed = [t for t in placed if t.seen.score >= _FAINT_BELOW or t.number is None or t.number.candidates]
@@ -54,7 +54,12 @@ def chart(findings: RadiographFindings, sighting: Sighting, placed: list[Placed]
     _account(
         findings, {fdi for tooth, _ in found if tooth.number and not _fdi(tooth) for fdi in tooth.number.candidates}
     )
-    return masks
+    unerupted = {
+        tooth.id
+        for tooth, (placed_tooth, _) in zip(findings.teeth, found, strict=True)
+        if tooth.erupted is False or (tooth.erupted is None and placed_tooth.seen.unerupted > 0.5)
+    }
+    return masks, unerupted
 
 
 def _fdi(tooth: Placed) -> int | None:

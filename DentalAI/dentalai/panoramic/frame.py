@@ -13,6 +13,9 @@ import numpy as np
 from dentalai import teeth
 from dentalai.geometry import Array, rectangle_middles
 
+#: The usual length of a unit.
+UNIT_MM = 0.28
+
 # The middle (x, y) and height of each tooth type's bounding rectangle: medians of AKUDENTAL's training images.
 _TYPICAL = {
     "upper": ((13, -43, 82), (35, -44, 80), (58, -48, 87), (78, -46, 79), (100, -47, 76), (130, -48, 72),
@@ -59,6 +62,10 @@ class Frame:
     def to_image(self, points: Array) -> Array:
         """Points, or a rectangle as (x0, y0, x1, y1)."""
         return np.asarray(self.origin + np.reshape(points, (-1, 2)) * self.scale).reshape(np.shape(points))
+
+    def area_mm2(self, pixels: float) -> float:
+        """About, judged by the size of the teeth, so that it needs no calibration."""
+        return float(pixels / self.scale.prod() * UNIT_MM**2)
 
     def from_image(self, points: Array) -> Array:
         return np.asarray((np.reshape(points, (-1, 2)) - self.origin) / self.scale).reshape(np.shape(points))

@@ -13,7 +13,7 @@ from dentalai.datasets.canines import generated_canines
 from dentalai.datasets.cases import Case, ScanCase
 from dentalai.datasets.checks import Inspection
 from dentalai.datasets.devices import unit_range
-from dentalai.datasets.entries import Entry, find_entries
+from dentalai.datasets.entries import Entry, annotated, find_entries
 from dentalai.datasets.material import DataSet, Material, Spilled
 from dentalai.datasets.model_labels import with_teeth
 from dentalai.datasets.mouths import Mouth, number_of
@@ -24,7 +24,7 @@ from dentalai.panoramic import marks
 from dentalai.panoramic.sighting import Network
 from dentalai.phantom.meshes import Anatomy, load_anatomy
 from dentalai.pictures import whole
-from dentalai.training.recipe import Recipe, Source
+from dentalai.training.recipe import ANNOTATIONS, Recipe, Source
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def gather(recipe: Recipe, data: Path | None, cases: Path | None, scratch: Path,
         training,
         validation,
         [one.fingerprint for one in by_role["train"] + by_role["validation"]],
-        _described(recipe, Counter(one.source.kind for one in by_role["train"])),
+        _described(recipe, Counter(_things(one.source) for one in by_role["train"])),
         [*inspection.notes, *[f"held out: {held}"] * bool(held)],
     )
 
@@ -86,6 +86,9 @@ def _read(
     if folder is None:
         raise DentalAIError("this recipe reads your own cases; give their folder with --cases")
     entries, notes = find_entries(folder, source.kind, source.layout, source.labels), []
+    if source.annotations:
+        bundled = ANNOTATIONS / source.annotations
+        entries = annotated(entries, bundled if bundled.is_file() else Path(data or "", source.annotations))
     if not entries and source.layout != "added":
         raise DentalAIError(f"{folder} holds no {source.kind} image")
 
@@ -123,7 +126,8 @@ def _material(
             used = {label for one in own for label in one.labels}
             covers = source.covers or (sorted(used) if source.layout == "auto" else [])
             cases = _with_generated(Spilled([one.path for one in own]), source, recipe, scratch)
-            sets.append(DataSet(cases, source.kind, source.share, tuple(covers), _reads_whole(source, recipe)))
+            reads_whole = _reads_whole(source, recipe)
+            sets.append(DataSet(cases, source.kind, source.share, tuple(covers), reads_whole, source.pixel_mm))
             labels |= used | {name for names in marks.CLASSES.values() for name in names if source.generate}
     return Material(anatomy, sets, frozenset(labels), scratch)
 
@@ -152,17 +156,19 @@ def _with_generated(cases: Spilled[Any], source: Source, recipe: Recipe, scratch
 
 
 def _described(recipe: Recipe, real: Mapping[str, int]) -> str:
-    counts = Counter({f"real {_things(kind)}": count for kind, count in real.items()})
+    counts = Counter({f"real {things}": count for things, count in real.items()})
     for source in recipe.sources:
-        counts[f"simulated {_things(source.kind)}"] += source.count
+        counts[f"simulated {_things(source)}"] += source.count
     counts["generated from those"] = sum(source.generate for source in recipe.sources)
     parts = [f"{count} {what}" for what, count in counts.items() if count]
     endless = not recipe.sources or any((s.layout, s.kind) == ("simulated", "cbct") for s in recipe.sources)
     return "; ".join(filter(None, [", ".join(parts + ["simulated scans"] * endless), recipe.remark]))
 
 
-def _things(kind: str) -> str:
-    return "scans" if kind == "cbct" else f"{kind} radiographs"
+def _things(source: Source) -> str:
+    if source.pixel_mm:
+        return "crops of single teeth"
+    return "scans" if source.kind == "cbct" else f"{source.kind} radiographs"
 
 
 def model_labelled(material: Material, network: Network, preprocessing: Mapping[str, Any]) -> Material:
@@ -176,7 +182,7 @@ def model_labelled(material: Material, network: Network, preprocessing: Mapping[
 
     sets = [
         part
-        if part.whole or all(map(has_teeth, part.cases))
+        if part.whole or part.pixel_mm or all(map(has_teeth, part.cases))
         else replace(part, cases=Spilled.of(completed(part.cases), material.scratch))
         for part in material.sets
     ]

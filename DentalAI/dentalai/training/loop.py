@@ -37,6 +37,8 @@ class _Objective(nn.Module):
             self.half_type = (
                 torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
             )
+        elif recipe.bfloat16 and torch.cpu.get_capabilities().get("avx512_bf16"):
+            self.half_type = torch.bfloat16
         network.to(device, memory_format=self._layout)  # type: ignore[call-overload]
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:

@@ -66,10 +66,12 @@ def survey(network: Any, batch: Batch) -> dict[str, Tensor]:
 def caries(network: Any, batch: Batch, *, entropy: float = 1, dice: float = 0, small: float = 0) -> dict[str, Tensor]:
     """The paper's mean of each head's cross-entropy, and optionally the Dice loss of the heads together.
 
-    The pixels of the smallest lesions count `1 + small` times.
+    The pixels of small lesions count `1 + small` times, and doubtful ones do not count.
     """
-    logits, masks, weight = network(batch["image"]).float(), batch["masks"], 1 + small * batch["small"]
-    terms = {"entropy": entropy * F.binary_cross_entropy_with_logits(logits, masks, 1 + (weight - 1) * (masks > 0))}
+    logits, masks = network(batch["image"]).float(), batch["masks"]
+    extra, known = small * batch["small"], batch["known"]
+    weight = known * (1 + extra)
+    terms = {"entropy": entropy * F.binary_cross_entropy_with_logits(logits, masks, known * (1 + extra * (masks > 0)))}
     if dice:
         found, truth = (values.sum(1, keepdim=True).clamp(max=1) for values in (logits.sigmoid(), masks))
         terms["dice"] = dice * (1 - (2 * (weight * found * truth).sum() + 1) / ((weight * (found + truth)).sum() + 1))

@@ -8,6 +8,8 @@ from typing import Any
 from dentalai.errors import DentalAIError
 
 FOLDER = Path(__file__).with_name("recipes")
+#: The labels that were made for the bundled recipes' images.
+ANNOTATIONS = FOLDER / "annotations"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +28,10 @@ class Source:
     labels: dict[str, str] = field(default_factory=dict)
     #: The classes that it labels wherever they occur, if not all.
     covers: list[str] = field(default_factory=list)
+    #: A COCO file of further labels, among the bundled ones or under the data folder. Only its images are read.
+    annotations: str = ""
+    #: The size of a pixel, if its images are crops of single teeth from panoramics.
+    pixel_mm: float = 0
     source: str = ""
     terms: str = ""
 
@@ -50,6 +56,8 @@ class Recipe:
     optimiser: str = "muon"
     schedule: str = "plateau"
     seed: int = 0
+    #: Whether a CPU that has bfloat16 instructions computes with them. It speeds up dense convolutions only.
+    bfloat16: bool = False
     #: Into how many parts the patients are divided, and which of them is kept for testing. With 0, none is held out.
     folds: int = 0
     fold: int = 1
