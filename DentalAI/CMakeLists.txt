@@ -7,8 +7,11 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/actions.py
   dentalai/batch/__init__.py
   dentalai/batch/crews.py
+  dentalai/batch/leftovers.py
   dentalai/batch/orders.py
+  dentalai/batch/receipts.py
   dentalai/batch/run.py
+  dentalai/batch/sheets.py
   dentalai/batch/work.py
   dentalai/cbct/__init__.py
   dentalai/cbct/analysis.py
@@ -47,6 +50,7 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/datasets/cases.py
   dentalai/datasets/checks.py
   dentalai/datasets/collecting.py
+  dentalai/datasets/decay.py
   dentalai/datasets/devices.py
   dentalai/datasets/entries.py
   dentalai/datasets/eruption.py
@@ -59,17 +63,22 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/datasets/material.py
   dentalai/datasets/model_labels.py
   dentalai/datasets/mouths.py
+  dentalai/datasets/other_images.py
   dentalai/datasets/panoramics.py
+  dentalai/datasets/patients.py
+  dentalai/datasets/results.py
   dentalai/datasets/simulated.py
   dentalai/datasets/slices.py
   dentalai/datasets/splits.py
   dentalai/datasets/subjects.py
   dentalai/datasets/surveys.py
+  dentalai/datasets/tree.py
   dentalai/datasets/views.py
   dentalai/datasets/volumes.py
   dentalai/edits.py
   dentalai/errors.py
   dentalai/evaluation/__init__.py
+  dentalai/evaluation/caries.py
   dentalai/evaluation/cbct.py
   dentalai/evaluation/evaluate.py
   dentalai/evaluation/examiner.py
@@ -102,10 +111,13 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/io/exports/report_files.py
   dentalai/io/exports/sources.py
   dentalai/io/exports/stl_files.py
+  dentalai/io/itk_files.py
+  dentalai/io/naming.py
   dentalai/io/outcome.py
   dentalai/io/overview.py
   dentalai/io/pages.py
   dentalai/io/panorama_margins.py
+  dentalai/io/patient_orientation.py
   dentalai/io/radiograph_overview.py
   dentalai/io/radiographs.py
   dentalai/io/results.py
@@ -113,6 +125,7 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/io/segmentation.py
   dentalai/io/sheets.py
   dentalai/io/tables.py
+  dentalai/io/volume_files.py
   dentalai/limits.py
   dentalai/masks.py
   dentalai/models/__init__.py
@@ -142,6 +155,7 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/panoramic/axis.py
   dentalai/panoramic/canines.py
   dentalai/panoramic/caries.py
+  dentalai/panoramic/caries_accuracy.py
   dentalai/panoramic/channels.py
   dentalai/panoramic/charting.py
   dentalai/panoramic/frame.py
@@ -184,6 +198,7 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/scene/result.py
   dentalai/scene/result_node.py
   dentalai/scene/samples.py
+  dentalai/scene/segment_ledger.py
   dentalai/scene/segmentations.py
   dentalai/scene/self_test.py
   dentalai/scene/shelf.py
@@ -193,6 +208,7 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/scene/views.py
   dentalai/scene/workspace.py
   dentalai/segments.py
+  dentalai/signature.py
   dentalai/styles.py
   dentalai/teeth.py
   dentalai/training/__init__.py
@@ -235,7 +251,7 @@ set(MODULE_PYTHON_SCRIPTS
   )
 
 set(MODULE_PYTHON_RESOURCES
-  Resources/Icons/${MODULE_NAME}.png
+  Resources/Icons/DentalAI.png
   Resources/Icons/DentalAISample-CBCT.png
   Resources/Icons/DentalAISample-panoramic.png
   Resources/Icons/DentalAISample-periapical.png
@@ -269,6 +285,11 @@ set(MODULE_PYTHON_RESOURCES
   dentalai/models/bundled/radiograph-survey/card.json
   dentalai/models/bundled/radiograph-survey/network.onnx
   dentalai/models/bundled/radiograph-survey/weights.safetensors
+  dentalai/training/recipes/annotations/README.md
+  dentalai/training/recipes/annotations/caries-abdi.json
+  dentalai/training/recipes/annotations/caries-akudental.json
+  dentalai/training/recipes/annotations/caries-dentex-deep.json
+  dentalai/training/recipes/annotations/caries-dentex.json
   dentalai/training/recipes/canine-detection-paper.toml
   dentalai/training/recipes/canine-detection.toml
   dentalai/training/recipes/canine-gamma-paper.toml

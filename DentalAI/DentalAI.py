@@ -129,6 +129,8 @@ def _register_samples() -> None:
         SampleData.SampleDataLogic.registerCustomSampleDataSource(
             category="DentalAI",
             sampleName=f"Simulated {kind}",
+            uris="",  # its length is taken, so it must not be None
+            fileNames="",
             nodeNames=f"Simulated {kind}",
             customDownloader=simulate,
             thumbnailFileName=str(Path(__file__).parent / "Resources" / "Icons" / f"DentalAISample-{kind}.png"),

@@ -64,9 +64,9 @@ class DentalCBCTDetectLogic(ScriptedLoadableModuleLogic):
 
     def startDetect(self, volume: Any, method: str = "volume") -> Job[SceneResult]:
         """The same without waiting: poll the job until it gives the result."""
-        from dentalai.scene.installation import ensure_cpu_runtime
+        from dentalai.scene.installation import ensure_runtime
 
-        ensure_cpu_runtime()
+        ensure_runtime()
         return self.workspace.start_detect(volume, method)
 
     def export(self, result: SceneResult, folder: Path | str, **options: Any) -> Path:

@@ -67,9 +67,9 @@ class DentalPanoramicLogic(ScriptedLoadableModuleLogic):
 
     def startDetect(self, volume: Any, kind: str | None = None) -> Job[RadiographSceneResult]:
         """The same without waiting: poll the job until it gives the result."""
-        from dentalai.scene.installation import ensure_cpu_runtime
+        from dentalai.scene.installation import ensure_runtime
 
-        ensure_cpu_runtime()
+        ensure_runtime()
         return self.workspace.start_detect(volume, kind)
 
     def export(self, result: RadiographSceneResult, folder: Path | str, **options: Any) -> Path:

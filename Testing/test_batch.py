@@ -54,8 +54,8 @@ def test_a_mixed_archive_runs_once_and_again_only_where_something_changed(
     assert [(row["Result"], row["Kind"], row["Missing"]) for row in summary.values()] == [
         ("'=1+1", "intraoral", ""),
         ("Jäger 牙", "cbct", "18 28 36 46"),
-        ("a", "panoramic", "18 28 36"),
-        ("a-2", "panoramic", "18 28 36"),
+        ("one-a", "panoramic", "18 28 36"),
+        ("two-a", "panoramic", "18 28 36"),
     ]
     assert rows(out / "failures.csv")["short.png"]["Cause"] == "it is damaged or cut short"
     assert "short.png: it is damaged" in capsys.readouterr().err
@@ -64,11 +64,11 @@ def test_a_mixed_archive_runs_once_and_again_only_where_something_changed(
     shutil.rmtree(archive / "one")
     before = stamps(out)
     assert main(command) == 0
-    assert (stamps(out), rows(out / "summary.csv")["two/a.png"]["Result"]) == (before, "a-2")
+    assert (stamps(out), rows(out / "summary.csv")["two/a.png"]["Result"]) == (before, "two-a")
     os.utime(archive / "two/a.png", (0, 0))
     assert main(command) == 0
-    assert [name for name, stamp in stamps(out).items() if stamp != before[name]] == ["a-2"]
-    assert (out / ".replaced/a-2/findings.json").exists()
+    assert [name for name, stamp in stamps(out).items() if stamp != before[name]] == ["two-a"]
+    assert (out / ".replaced/two-a/findings.json").exists()
     store.use_model(store.import_model(store.BUNDLED / "panoramic-caries", "bolder"))
     card = Card.read(folder := store.installed()["bolder"])
     card.thresholds["lesion"] = 0.2

@@ -77,7 +77,8 @@ def test_evaluate_records_its_figures_on_the_cards(tmp_path, capsys):
         main(["evaluate", "--phantoms", "2", "--seed", "7", "--record", *(f"--model={copy}" for copy in copies)]) == 0
     )
     measured = json.loads(capsys.readouterr().out)
-    assert measured["figures"]["dice"]["low"] > 0.85
+    assert measured["figures"]["dice"]["value"] > 0.85
+    assert "low" not in measured["figures"]["dice"]  # two patients give no interval
     assert json.loads((tmp_path / "cbct-outline/card.json").read_text())["figures"][-1] == measured
 
 

@@ -1,6 +1,7 @@
 """Reading, checking and dividing labelled images."""
 
 import json
+import re
 import shutil
 from dataclasses import replace
 
@@ -22,6 +23,7 @@ from dentalai.datasets.fingerprints import fingerprint
 from dentalai.datasets.material import DataSet, Material
 from dentalai.datasets.slices import fitted_proportions
 from dentalai.datasets.subjects import Subject, header_correction
+from dentalai.io.results import write_result
 from dentalai.models.card import Card
 from dentalai.models.store import BUNDLED
 from dentalai.radiograph import Radiograph
@@ -210,3 +212,69 @@ def test_a_label_map_of_another_size_or_with_swapped_quadrants_is_refused(phanto
     _, first, second = capsys.readouterr().err.splitlines()
     assert "a.mha: it has 9 x 9 x 9 voxels" in first
     assert "b.mha: the lower quadrants look swapped" in second
+
+
+def test_a_result_is_a_case_only_with_its_own_image(case, panoramic_file, tmp_path):
+    assert main(["panoramic", str(panoramic_file), "-o", str(tmp_path), "--notation", "universal"]) == 0
+    picture(tmp_path / "panoramic", replace(case, name="another", pixels=case.pixels[:, ::-1]))
+    assert [entry.pair for entry in find_entries(tmp_path, "panoramic")] == [None]
+    shutil.copy(panoramic_file, tmp_path / "renamed.png")
+    (entry,) = (entry for entry in find_entries(tmp_path, "panoramic") if entry.pair)
+    read = {shape.label: shape for shape in entry.load().shapes}
+    assert entry.image.name == "renamed.png"
+    assert min(read[shape.label].mask.iou(shape.mask) for shape in case.shapes) > 0.5
+    assert read["23"].unerupted
+
+
+def test_a_scans_result_is_a_case_with_its_own_scan(results, phantom, scan_file, tmp_path):
+    write_result(results["volume"], phantom.scan, tmp_path / "result")
+    shutil.copy(scan_file, tmp_path)
+    (entry,) = find_entries(tmp_path, "cbct")
+    assert entry.load().names == [*map(str, phantom.numbers), "implant"]
+
+
+def test_segments_of_another_name_need_the_images_own_grid(case, tmp_path):
+    write_labels(tmp_path / "Segmentation.seg.nrrd", case, Radiograph.of(case.pixels).grid)
+    for pixels, is_paired in ((np.pad(case.pixels, 9), False), (case.pixels, True)):
+        picture(tmp_path, replace(case, pixels=pixels))
+        assert [bool(entry.pair) for entry in find_entries(tmp_path, "panoramic")] == [is_paired]
+
+
+def test_each_yolo_folder_has_its_own_classes(case, tmp_path):
+    as_yolo(tmp_path / "a", case, boxes=True)
+    as_yolo(tmp_path / "b", replace(case, shapes=case.shapes[::-1]), boxes=True)
+    for entry in find_entries(tmp_path, "panoramic"):
+        read = {shape.label: shape.mask.rectangle.tolist() for shape in entry.load().shapes}
+        assert read == {shape.label: shape.mask.rectangle.tolist() for shape in case.shapes}
+
+
+def test_labels_whose_image_is_missing_do_not_take_another_patients(case, tmp_path):
+    write_labelme(tmp_path / "p1", replace(case, shapes=case.shapes[:3]))
+    write_labelme(tmp_path / "p2", case)
+    (tmp_path / "p1/phantom.png").unlink()
+    assert [entry.load().names for entry in find_entries(tmp_path, "panoramic")] == [case.names]
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "cause"),
+    [
+        ("points", [[5, 5], [9, float("nan")], [9, 9]], "not a number"),
+        ("points", [[5000, 5], [5009, 5], [5009, 9]], "outside the image"),
+        ("label", None, "no label"),
+    ],
+)
+def test_a_shape_that_would_be_lost_is_a_problem(key, value, cause, case, tmp_path, capsys):
+    write_labelme(tmp_path, case)
+    content = json.loads((tmp_path / "phantom.json").read_bytes())
+    content["shapes"][0][key] = value
+    (tmp_path / "phantom.json").write_text(json.dumps(content))
+    assert main(["train", "panoramic-teeth", "--cases", str(tmp_path), "--check"]) == 1
+    assert re.search(f"phantom.json: .*{cause}", capsys.readouterr().err)
+
+
+def test_differences_that_cannot_be_seen_part_no_patient(case, tmp_path):
+    for one in patients(case, 3):
+        write_labelme(tmp_path, one)
+    table = "case,patient\np00,Patient 1\np01,Patient\u00a01\np02\u00a0,patient  1\u200b\n"
+    (tmp_path / "patients.csv").write_text(table, encoding="utf-8")
+    assert len({entry.patient for entry in find_entries(tmp_path, "panoramic")}) == 1

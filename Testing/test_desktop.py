@@ -77,9 +77,13 @@ def test_the_samples_are_registered_once_slicer_has_started(monkeypatch):
     import DentalAI
 
     sources, slots = [], []
-    logic = types.SimpleNamespace(
-        registerCustomSampleDataSource=lambda **own: sources.append(types.SimpleNamespace(**own))
-    )
+
+    def register(uris=None, fileNames=None, **own):
+        uris, fileNames = ([value] if isinstance(value, str) else value for value in (uris, fileNames))
+        assert len(uris) == len(fileNames)  # as Slicer's SampleDataSource does
+        sources.append(types.SimpleNamespace(**own))
+
+    logic = types.SimpleNamespace(registerCustomSampleDataSource=register)
     monkeypatch.setitem(sys.modules, "SampleData", types.SimpleNamespace(SampleDataLogic=logic))
     started = types.SimpleNamespace(connect=slots.append)
     monkeypatch.setattr(slicer, "app", types.SimpleNamespace(startupCompleted=started), raising=False)

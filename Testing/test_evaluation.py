@@ -82,7 +82,15 @@ def test_the_interval_holds_the_pooled_value(correct):
     figure = pooled([{"f1": f1(count, 20, 24), "empty": (0, 0)} for count in correct])
     assert list(figure) == ["f1"]
     assert figure["f1"]["value"] == pytest.approx(2 * sum(correct) / (44 * len(correct)), abs=1e-4)
-    assert figure["f1"]["low"] <= figure["f1"]["value"] <= figure["f1"]["high"]
+    if len(correct) < 5 or len(set(correct)) == 1:
+        assert list(figure["f1"]) == ["value"]
+    elif "low" in figure["f1"]:
+        assert figure["f1"]["low"] <= figure["f1"]["value"] <= figure["f1"]["high"]
+
+
+def test_ten_different_patients_give_an_interval_around_their_value():
+    figure = pooled([{"f1": f1(count, 20, 24)} for count in range(10, 20)])["f1"]
+    assert 0.55 < figure["low"] < figure["value"] < figure["high"] < 0.77
 
 
 # For each of the canine paper's groups: its CSI, and each class's counts with its precision and recall as published.
@@ -171,7 +179,5 @@ def test_average_precision_counts_each_overlap_threshold_that_a_box_passes():
 def test_the_paired_test_sees_a_small_gain_that_every_patient_shares():
     before = [{"f1": (right, 100)} for right in range(20, 100, 8)]
     after = [{"f1": (patient["f1"][0] + 1, 100)} for patient in before]
-    assert paired(after, before)["f1"] == pytest.approx(
-        {"value": 0.01, "low": 0.01, "high": 0.01, "p": 2 / 2**10}, abs=1e-4
-    )
+    assert paired(after, before)["f1"] == pytest.approx({"value": 0.01, "p": 2 / 2**10}, abs=1e-4)
     assert paired(before, before)["f1"]["p"] == 1

@@ -3,6 +3,9 @@
 import csv
 import json
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import highdicom as hd
 import numpy as np
@@ -18,7 +21,7 @@ from dentalai import teeth
 from dentalai.cbct.analysis import Result
 from dentalai.commands import main
 from dentalai.errors import DentalAIError
-from dentalai.findings import Findings, Tooth
+from dentalai.findings import Canine, Findings, Tooth
 from dentalai.geometry import Box, Grid, rotation
 from dentalai.io.exports import Exports
 from dentalai.io.results import write_result
@@ -173,3 +176,38 @@ def test_the_notations_start_where_they_should():
     corners = (18, 21, 38, 48)
     assert [teeth.label(fdi, "Universal") for fdi in corners] == ["#1", "#9", "#17", "#32"]
     assert [teeth.label(fdi, "Palmer") for fdi in corners] == ["UR8", "UL1", "LL8", "LR8"]
+
+
+def test_slicers_own_converters_read_a_radiographs_segments_and_every_measurement(panoramic, tmp_path):
+    path = write_dicom(tmp_path / "a.dcm", panoramic.radiograph.pixels, bits=8, ImagerPixelSpacing=[0.25, 0.25])
+    assert main(["panoramic", str(path), "-o", str(tmp_path), "--export", "dicom"]) == 0
+    dcmqi("segimage2itkimage", "--inputDICOM", tmp_path / "a/segments.dcm", "--outputDirectory", tmp_path)
+    first, source = sitk.ReadImage(str(tmp_path / "1.nrrd")), sitk.ReadImage(str(path))
+    assert Mask.of(sitk.GetArrayFromImage(first)[0]).iou(panoramic.teeth[11]) > 0.7
+    assert (first.GetSpacing(), first.GetOrigin()) == (source.GetSpacing(), source.GetOrigin())
+    assert "PatientOrientation" in pydicom.dcmread(tmp_path / "a/segments.dcm")
+    assert len(table_columns(tmp_path / "a/measurements.dcm")) == 5
+
+
+def test_two_canines_measurements_fall_under_their_own_columns(tmp_path):
+    result, scan = two_balls(), Volume(np.random.default_rng(0).integers(0, 99, SHAPE), Grid.around(0, SHAPE, 0.7))
+    result.findings.canines = [
+        Canine(fdi=fdi, status="impacted", position=None, buccal_offset_mm=offset, root_distances_mm=roots)
+        for fdi, offset, roots in ((13, None, {"12": 1.0}), (36, 2.0, {"35": 3.0, "37": 0.5}))
+    ]
+    write_series(scan, tmp_path / "in")
+    out = write_result(result, scan, tmp_path / "out", exports=Exports(["dicom"], find_scan(tmp_path / "in")))
+    assert len(table_columns(out / "measurements.dcm")) == 6
+
+
+def dcmqi(program, *arguments):
+    subprocess.run([Path(sys.executable).with_name(program), *arguments], check=True, capture_output=True)
+
+
+def table_columns(report):
+    """Slicer names them after the first group's measurements, and fills them by position."""
+    dcmqi("tid1500reader", "--inputDICOM", report, "--outputMetadata", report.with_suffix(".json"))
+    groups = json.loads(report.with_suffix(".json").read_bytes())["Measurements"]
+    first, *others = ([item["quantity"]["CodeMeaning"] for item in group["measurementItems"]] for group in groups)
+    assert all(names == first[: len(names)] for names in others)
+    return first

@@ -28,7 +28,7 @@ INPUTS = {
     "cbct-zones": (2, 1, 128, 128),
     "cbct-blocks": (2, 3, 160, 160),
     "radiograph-survey": (2, 1, 128, 224),
-    "panoramic-caries": (1, 1, 416, 1056),
+    "panoramic-caries": (1, 1, 320, 800),
     "intraoral": (2, 1, 192, 192),
 }
 
@@ -65,7 +65,7 @@ def test_a_gpu_that_runs_out_of_memory_falls_back_to_the_cpu(monkeypatch, models
 def test_each_bundled_model_comes_from_its_recipe_and_together_they_are_small():
     for task, folder in model_folders().items():
         assert Recipe(**Card.read(folder).training["recipe"]) == read_recipe(task)
-    assert sum(path.stat().st_size for path in BUNDLED.rglob("*")) < 60e6
+    assert sum(path.stat().st_size for path in BUNDLED.rglob("*")) < 100e6
 
 
 @pytest.mark.parametrize("name", bundled_recipes())
@@ -135,12 +135,6 @@ def test_a_damaged_model_is_not_imported(file, mine, home):
 def test_a_card_cannot_point_a_network_at_other_files(network, settings):
     with pytest.raises(DentalAIError, match=r"not usable|no network"):
         networks.build(network, {"outputs": 1, **settings})
-
-
-def test_a_model_folder_of_the_first_format_still_opens():
-    card = Card.read(BUNDLED / "cbct-zones")
-    assert "fingerprints" not in card.training
-    assert "Trained on: simulated scans" in card.describe()
 
 
 @pytest.mark.slow

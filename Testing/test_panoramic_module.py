@@ -1,5 +1,7 @@
 """The radiograph panel and its logic class, on a real MRML scene."""
 
+from pathlib import Path
+
 import highdicom as hd
 import numpy as np
 import pytest
@@ -321,3 +323,96 @@ def test_what_the_user_draws_and_judges_is_in_the_export(logic, panoramic, tmp_p
     segmentation = hd.seg.segread(out / "segments.dcm")
     columns = np.nonzero(segmentation.pixel_array[segmentation.get_segment_numbers(segment_label="=my note")[0] - 1])[1]
     assert columns.max() == result.findings.size[0] - 6
+
+
+def test_a_panoramic_from_the_dicom_module_is_turned_as_its_file_states(logic, panoramic, expected, tmp_path):
+    path = write_dicom(tmp_path / "a.dcm", panoramic.radiograph.pixels[:, ::-1], bits=8, PatientOrientation=["R", "F"])
+    volume, unreachable = app.load_through_dicom_module(path), app.load_through_dicom_module(path)
+    assert_as_expected(result := logic.detect(volume), expected)
+
+    path.unlink()  # the disc is ejected
+    made, *remarks = logic.workspace.start_export(result, tmp_path, ["csv", "dicom"]).wait()
+    assert (Path(made, "teeth.csv").exists(), "no longer there" in remarks[0]) == (True, True)
+    with pytest.raises(DentalAIError, match="which side is which"):
+        logic.detect(unreachable)
+
+
+def test_another_disc_at_the_same_path_is_not_the_source(logic, panoramic, tmp_path):
+    pixels = panoramic.radiograph.pixels
+    result = logic.detect(write_dicom(tmp_path / "a.dcm", pixels, bits=8))
+    write_dicom(tmp_path / "a.dcm", np.roll(pixels, 9, 1), bits=8, PatientName="Another^Patient")
+    with pytest.raises(DentalAIError, match="another patient's"):
+        logic.export(result, tmp_path, formats=["report"], identify=True)
+
+
+def test_a_volume_that_takes_a_deleted_ones_id_does_not_take_its_patient(logic, result, panoramic, tmp_path):
+    volume_id = result.volume.GetID()
+    assert scene.WriteToMRB(str(tmp_path / "a.mrb"))
+    scene.Clear()
+    opened = logic.open(write_dicom(tmp_path / "b.dcm", panoramic.radiograph.pixels, bits=8))
+    assert opened.GetID() == volume_id
+    scene.RemoveNode(opened)
+    assert scene.ReadFromMRB(str(tmp_path / "a.mrb"), False)
+    out = logic.export(logic.workspace.results[0], tmp_path, formats=["report", "dicom"], identify=True)
+    assert "Private" not in (out / "report.html").read_text()
+    assert not (out / "segments.dcm").exists()
+
+
+def test_a_volume_whose_pixels_were_replaced_is_not_exported(logic, result, tmp_path):
+    pixels = slicer.util.arrayFromVolume(result.volume)
+    pixels[:] = np.roll(pixels, 9, 2)
+    with pytest.raises(DentalAIError, match="another image"):
+        logic.export(result, tmp_path)
+
+
+def test_a_pictures_dots_per_inch_are_no_calibration_after_the_scene_is_saved(logic, panoramic, tmp_path):
+    Image.fromarray(panoramic.radiograph.pixels).save(tmp_path / "a.jpg", dpi=(101, 101))
+    # The desktop loads it so; slicer-core has no reader for JPEG.
+    loaded = slicer.util.addVolumeFromArray(
+        panoramic.radiograph.pixels[None], np.diag([-25.4 / 101, -25.4 / 101, 1, 1])
+    )
+    loaded.AddDefaultStorageNode(str(tmp_path / "a.jpg"))
+    assert scene.WriteToMRB(str(tmp_path / "a.mrb"))
+    assert scene.ReadFromMRB(str(tmp_path / "a.mrb"), True)
+    (volume,) = slicer.util.getNodesByClass("vtkMRMLScalarVolumeNode")
+    assert volume.GetSpacing()[0] == pytest.approx(0.25, abs=0.01)
+    assert not logic.detect(volume).findings.calibrated
+
+
+def test_a_bare_number_is_read_in_the_users_notation(result):
+    result.set_notation("Universal")
+    before = result.masks()["tooth_27"]
+    result.part("segmentation").GetSegmentation().GetSegment("tooth_27").SetName("16")
+    result.remeasure()
+    assert result.masks()["tooth_28"].iou(before) == 1
+
+
+def test_undo_takes_back_the_painting_and_neither_a_lesion_nor_the_notation(result):
+    plant_lesions(result)
+    before, history = result.masks(), app.segment_editor_history(result.part("segmentation"))
+    app.paint(history, result.part("segmentation"), "tooth_16", np.ones(result.grid.shape, np.uint8), result.volume)
+    result.set_notation("Universal")
+    result.judge("caries_2", "accepted")
+    assert history.RestorePreviousState()
+    result.remeasure()
+    assert all(result.masks()[key].iou(mask) == 1 for key, mask in before.items())
+    assert result.findings.tooth(16).rectangle == before["tooth_16"].rectangle.tolist()
+    assert [lesion.verdict for lesion in result.findings.caries] == ["suspected", "accepted"]
+
+
+def test_deleting_the_volume_while_its_result_loads_leaves_nothing(logic, panoramic_file):
+    volume = logic.open(panoramic_file)
+    job = logic.startDetect(volume)
+    tag = scene.AddObserver(scene.NodeAddedEvent, lambda *_: setattr(job, "is_loading", True))
+    while not getattr(job, "is_loading", False):
+        next(job._steps)
+    scene.RemoveObserver(tag)
+    scene.RemoveNode(volume)
+    with pytest.raises(DentalAIError, match="volume was removed"):
+        job.wait()
+    assert not slicer.util.getNodesByClass("vtkMRMLTableNode")
+
+
+def test_the_panel_fits_a_narrow_dock(panel, result):
+    app.qt_application.processEvents()
+    assert panel.results.widget.parent().layout().minimumSize().width() < 420

@@ -40,9 +40,9 @@ def test_dcdnet_has_three_separate_heads_on_each_backbone(backbone):
     assert (gradient.unflatten(0, (3, 32)).abs().sum((1, 2, 3, 4)) > 0).tolist() == [False, True, False]
 
 
-def test_the_light_dcdnet_reads_a_patch_as_it_learned_it_whatever_lies_far_away():
+def test_dcdnet_on_efficientnet_reads_a_patch_as_it_learned_it_whatever_lies_far_away():
     torch.manual_seed(0)
-    network, image = built("dcdnet", "light", outputs=3, patch=32), torch.randn(1, 1, 32, 1024)
+    network, image = built("dcdnet", "light", outputs=3, backbone="efficientnet", patch=32), torch.randn(1, 1, 32, 1024)
     other = torch.cat([image[..., :800], image[..., 800:] + 3], -1)
     first, second = (network.encoder(one)[-1] for one in (image, other))
     assert torch.equal(first[..., :2], second[..., :2])
@@ -124,9 +124,9 @@ def test_the_caries_model_learns_lesions_whose_types_are_derived(case, tmp_path,
         pixels[lesions[-1].mask.slices] = 0
     write_masks(tmp_path / "panoramic-caries/train", Case("a", pixels, lesions), {"1": 1})
     recipe = read_recipe("panoramic-caries")
-    preprocessing = {"units": [528, 208], "size": [528, 208], "patch": [48, 48]}
-    recipe = replace(recipe, steps=150, batch_size=8, learning_rate=0.02, pretrained=False, preprocessing=preprocessing)
-    recipe.network["patch"] = 48
+    preprocessing = {"units": [528, 208], "size": [528, 208], "patch": [48, 48], "generated": 0.1}
+    recipe = replace(recipe, steps=150, batch_size=8, pretrained=False, preprocessing=preprocessing)
+    recipe = replace(recipe, data=recipe.data[:1], learning_rate=0.01)
     trained(recipe, tmp_path / "model", data=tmp_path)
     arguments = [
         "--task",

@@ -16,8 +16,9 @@ from dentalai.cbct.analysis import analyse
 from dentalai.commands import main
 from dentalai.errors import DentalAIError
 from dentalai.geometry import Grid, rotation
+from dentalai.io.naming import input_name
 from dentalai.io.radiographs import read_radiograph
-from dentalai.io.scans import input_name, read_scan
+from dentalai.io.scans import read_scan
 from dentalai.volume import Volume
 from dicom_files import compress, write_frames, write_series
 from radiograph_files import write_dicom

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import sys
 import types
@@ -9,6 +10,7 @@ import types
 import highdicom as hd
 import numpy as np
 import pytest
+import SimpleITK as sitk
 
 from host.application import application
 
@@ -21,7 +23,8 @@ import vtk  # noqa: E402
 from dentalai import teeth  # noqa: E402
 from dentalai.errors import DentalAIError  # noqa: E402
 from dentalai.geometry import rotation  # noqa: E402
-from dentalai.scene import nodes  # noqa: E402
+from dentalai.io.scans import read_scan  # noqa: E402
+from dentalai.scene import installation, nodes  # noqa: E402
 from dentalai.scene.slice_boxes import shown_slice_boxes  # noqa: E402
 from dentalai.ui import widgets  # noqa: E402
 from dentalai.volume import Volume  # noqa: E402
@@ -246,7 +249,7 @@ def test_a_failure_while_nodes_are_made_takes_them_away_again(logic, volume, mon
 def test_the_first_detect_asks_to_install_the_runtime_and_pins_what_is_there(panel, volume, monkeypatch):
     asked = []
 
-    def decline(requirement, constraints, requester):
+    def decline(requirement, constraints, skip_packages, requester):
         asked.append((requirement, constraints.read_text().split()))
         raise RuntimeError("declined")
 
@@ -254,7 +257,7 @@ def test_the_first_detect_asks_to_install_the_runtime_and_pins_what_is_there(pan
     monkeypatch.setattr(app.packaging, "pip_ensure", decline)
     click(panel, panel.detect_button)
     ((requirement, pins),) = asked
-    assert requirement == ["openvino>=2025.1"]
+    assert requirement == ["openvino>=2025.1", "jinja2>=3.1", "scikit-image>=0.24"]
     assert f"numpy=={np.__version__}" in pins
     assert "declined" in app.errors.pop()
 
@@ -358,3 +361,62 @@ def test_a_scene_from_before_notations_opens_whole(logic, volume, tmp_path):
     opened.remeasure()
     assert (opened.findings.notation, opened.findings.missing) == ("FDI", stored["missing"])
     assert [tooth.length_mm for tooth in opened.findings.teeth] == [tooth["length_mm"] for tooth in stored["teeth"]]
+
+
+def test_undo_leaves_every_measurement_and_box_with_its_own_tooth(logic, volume, tmp_path):
+    result = logic.detect(volume)
+    node, teeth_before = result.part("segmentation"), {t.fdi: t.volume_mm3 for t in result.findings.teeth}
+    masks = {fdi: segment_mask(result, f"tooth_{fdi}") for fdi in (34, 11, 21, 37)}
+    history, shorter = app.segment_editor_history(node), masks[34].astype(np.uint8)
+    shorter[: np.flatnonzero(shorter.any((1, 2)))[0] + 15] = 0
+    app.paint(history, node, "tooth_34", shorter, volume)
+    result.remeasure()
+    assert result.findings.tooth(34).volume_mm3 < 0.93 * teeth_before[34]
+    result.renumber(11, 21)
+    result.renumber(37, 36)
+
+    assert history.RestorePreviousState()
+    assert "tooth_37" in node.GetSegmentation().GetSegmentIDs()
+    out = logic.export(result, tmp_path, formats=["csv"])
+    assert '"36","lower left first molar"' in (out / "teeth.csv").read_text()
+    assert result.findings.tooth(34).volume_mm3 == pytest.approx(teeth_before[34], rel=0.04)
+    for old, new in ((34, 34), (11, 21), (21, 11), (37, 36)):
+        np.testing.assert_array_equal(segment_mask(result, f"tooth_{new}"), masks[old])
+        center = nodes.voxels_of(volume)[1].points(np.argwhere(masks[old]).mean(0))
+        assert result.findings.tooth(new).box.contains(center)
+
+
+def test_a_volume_that_is_moved_after_the_detection_still_exports_on_its_teeth(logic, volume, phantom, tmp_path):
+    result = logic.detect(volume)
+    volume.SetOrigin(np.add(volume.GetOrigin(), 30))
+    labels = read_scan(logic.export(result, tmp_path, formats=["nifti"]) / "labels.nii.gz")
+    assert (labels.array[phantom.labels.array == 16] == 16).mean() > 0.9
+
+
+def test_a_volume_whose_orientation_slicer_guessed_is_refused(logic, phantom, tmp_path):
+    sitk.WriteImage(phantom.scan.to_itk(), str(path := tmp_path / "a.mha"))
+    path.write_bytes(re.sub(rb"(TransformMatrix|AnatomicalOrientation).*\n", b"", path.read_bytes(), count=2))
+    with pytest.raises(DentalAIError, match="left and right"):
+        logic.detect(slicer.modules.volumes.logic().AddArchetypeVolume(str(path), "scan", 4))
+
+
+def test_a_mac_installs_the_runtime_beside_its_numpy_and_is_told_that_it_cannot_train(monkeypatch):
+    asked = []
+    monkeypatch.setattr("platform.system", lambda: "Darwin")
+    monkeypatch.setattr("platform.machine", lambda: "x86_64")
+    monkeypatch.setattr(app.packaging, "pip_check", lambda _: False)
+    monkeypatch.setattr(app.packaging, "pip_ensure", lambda _, **how: asked.append(how["skip_packages"]))
+    installation.ensure_runtime()
+    with pytest.raises(DentalAIError, match="on a Mac"):
+        installation.ensure_training()
+    assert asked == [["numpy"]]
+
+
+def test_gpu_support_is_offered_only_with_a_driver_and_needs_a_recent_torch(panel, monkeypatch):
+    monkeypatch.setattr(app.packaging, "pip_check", lambda wanted: "torch" not in str(wanted))
+    for has_driver in (False, True):
+        monkeypatch.setattr("dentalai.ui.detect_panel.has_driver", lambda has=has_driver: has)
+        panel.refresh()
+        assert panel.gpu_button.isVisible() == has_driver
+    panel.gpu_button.click()
+    assert "older one" in app.errors.pop()

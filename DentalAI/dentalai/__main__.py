@@ -1,6 +1,4 @@
-import sys
-
-from dentalai.commands import main
+from dentalai.commands import run
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run()

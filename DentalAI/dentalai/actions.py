@@ -80,7 +80,8 @@ def _corrected(folder: Path, calibrated: bool | None) -> Outcome:
 
 def open_scan(folder: Path, path: str, choice: int | None) -> dict[str, Any]:
     from dentalai.cbct.by_volume import TASKS
-    from dentalai.io.scans import find_scan, input_name, read_found
+    from dentalai.io.naming import input_name
+    from dentalai.io.scans import find_scan, read_found
     from dentalai.limits import checked
 
     progress(folder, 0.3, "Reading the scan")
@@ -92,8 +93,8 @@ def open_scan(folder: Path, path: str, choice: int | None) -> dict[str, Any]:
 
 
 def open_radiograph(folder: Path, paths: list[str], choice: int | None) -> dict[str, Any]:
+    from dentalai.io.naming import input_name
     from dentalai.io.radiographs import find_radiograph, read_found
-    from dentalai.io.scans import input_name
     from dentalai.panoramic.analysis import TASKS
     from dentalai.periapical.mounts import mounted
     from dentalai.radiograph import Radiograph
@@ -149,11 +150,13 @@ def export(
 
     progress(folder, 0.4, "Exporting")
     outcome = _corrected(folder, calibrated)
+    found = Found(**source) if isinstance(source, dict) else None
     if isinstance(source, str):
-        with _naming(source):
-            found = (scans.find_scan if outcome.is_scan else radiographs.find_radiograph)(Path(source))
-        source = asdict(found)
-    exports = Exports(source=Found(**source) if source else None, **options)
+        found = Found(is_scan=outcome.is_scan, files=[source])
+        if Path(source).exists() and (options["identify"] or "dicom" in options["formats"]):
+            with _naming(source):
+                found = (scans.find_scan if outcome.is_scan else radiographs.find_radiograph)(Path(source))
+    exports = Exports(source=found, **options)
     return [str(write_result(outcome.result, outcome.image, out, exports=exports)), *exports.remarks(outcome)]
 
 

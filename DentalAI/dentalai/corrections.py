@@ -31,7 +31,9 @@ def correct_scan(findings: Findings, drawn: Mapping[str, Drawn]) -> Renamed:
     for tooth in gone:
         edits.delete(findings, tooth.id)
     findings.artificial = [item for item in findings.artificial if item.id in drawn]
-    renamed = _follow_names(findings.teeth, drawn, new_tooth, lambda old, fdi: edits.renumber(findings, old, fdi))
+    renamed = _follow_names(
+        findings.teeth, findings.notation, drawn, new_tooth, lambda old, fdi: edits.renumber(findings, old, fdi)
+    )
     drawn = {renamed.get(old, old): own for old, own in drawn.items()}
     for tooth in (tooth for tooth in findings.teeth if drawn[tooth.id].is_edited):
         form = _form(findings, drawn[tooth.id], tooth.jaw)
@@ -76,7 +78,9 @@ def correct_radiograph(findings: RadiographFindings, drawn: Mapping[str, Drawn],
     if findings.kind == "panoramic":
         for tooth in [tooth for tooth in findings.teeth if tooth.id not in masks]:
             edits.take_off_chart(findings, tooth.id)
-        renamed = _follow_names(findings.teeth, drawn, new_tooth, lambda old, n: edits.give_number(findings, old, n))
+        renamed = _follow_names(
+            findings.teeth, findings.notation, drawn, new_tooth, lambda old, n: edits.give_number(findings, old, n)
+        )
         renamed.update(_follow_lesions(findings, drawn, masks))
     changed = {*renamed, *renamed.values(), *(segment_id for segment_id, own in drawn.items() if own.is_edited)}
     masks = {renamed.get(old, old): mask for old, mask in masks.items()}
@@ -100,7 +104,10 @@ def relate(findings: RadiographFindings, masks: Mapping[str, Mask], changed: Col
 
 
 def _follow_lesions(findings: RadiographFindings, drawn: Mapping[str, Drawn], masks: Mapping[str, Mask]) -> Renamed:
-    """A lesion whose segment is gone is rejected, and a new segment named caries is an accepted one."""
+    """A lesion whose segment is gone is rejected until it is back. A new segment named caries is an accepted one."""
+    for lesion in findings.caries_set_aside:
+        if lesion.id in masks and lesion.verdict == "rejected":
+            lesion.verdict = "suspected"
     for lesion in findings.caries:
         if lesion.id in masks:
             lesion.mask = masks[lesion.id].encoded()
@@ -120,17 +127,18 @@ def _follow_lesions(findings: RadiographFindings, drawn: Mapping[str, Drawn], ma
 
 def _follow_names(
     chart: list[_T],
+    notation: str,
     drawn: Mapping[str, Drawn],
     new_tooth: Callable[[str, int, str], _T],
     renumber: Callable[[str, int], object],
 ) -> Renamed:
-    """A segment that is named as a tooth becomes that tooth."""
+    """A segment that is named as a tooth, in the user's notation, becomes that tooth."""
     owners = {tooth.id: tooth for tooth in chart}
     free_ids = (f"unnumbered_{number}" for number in count(1) if f"unnumbered_{number}" not in drawn)
     wanted = []
     for segment_id, own in drawn.items():
         may_be_tooth = not styles.is_own(segment_id) or segment_id.startswith(("tooth_", "unnumbered_"))
-        if (fdi := teeth.parse(own.name)) and may_be_tooth and segment_id not in owners:
+        if (fdi := teeth.parse(own.name, notation)) and may_be_tooth and segment_id not in owners:
             owners[segment_id] = new_tooth(next(free_ids), fdi, segment_id)
             chart.append(owners[segment_id])
         if fdi and segment_id in owners and owners[segment_id].fdi != fdi:

@@ -10,6 +10,7 @@ import numpy as np
 from dentalai import teeth
 from dentalai.errors import DentalAIError
 from dentalai.geometry import Array, Box
+from dentalai.signature import Signature
 
 FORMAT = 1
 METHODS = ("volume", "slices")
@@ -139,6 +140,8 @@ class Chart:
     notation: str = "FDI"
     #: The names of the other segments that the user drew, by ID.
     added: dict[str, str] = field(default_factory=dict)
+    #: Of the image that was analysed. The first release stored none.
+    signature: Signature | None = None
 
     def label(self, fdi: int | None) -> str:
         return teeth.label(fdi, self.notation) if fdi else ""
@@ -204,6 +207,7 @@ class Findings(Chart):
             "frame": _arrays(Frame, content["frame"]),
             "blocks": {name: _arrays(Box, box) for name, box in content["blocks"].items()},
             "slices": [Slice(**{**s, "boxes": [SliceBox(**box) for box in s["boxes"]]}) for s in content["slices"]],
+            "signature": stored_signature(content),
         }
         return cls(**{**content, **nested})
 
@@ -211,6 +215,10 @@ class Findings(Chart):
 def check_format(content: dict[str, Any]) -> None:
     if content.get("format") != FORMAT:
         raise DentalAIError(f"these findings have format {content.get('format')}, and this version reads {FORMAT}")
+
+
+def stored_signature(content: dict[str, Any]) -> Signature | None:
+    return Signature.from_dict(content["signature"]) if content.get("signature") else None
 
 
 def tooth_ids(numbers: list[int | None]) -> list[str]:
@@ -241,6 +249,8 @@ def plain(value: Any) -> Any:
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, np.ndarray):
         return value.round(7).tolist()
+    if isinstance(value, Signature):
+        return value.to_dict()
     if is_dataclass(value):
         return {item.name: plain(getattr(value, item.name)) for item in fields(value)}
     return value

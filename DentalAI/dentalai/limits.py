@@ -28,9 +28,15 @@ def check_pixels(shape: Sequence[int]) -> None:
         raise DentalAIError(f"it has {size} pixels, which is too few to show teeth")
 
 
-def check_size(shape: Sequence[int]) -> None:
+def check_size(shape: Sequence[int], voxel_bytes: int = 1) -> None:
     if math.prod(shape) > MAX_VOXELS:
         raise DentalAIError(f"it has {' x '.join(map(str, shape[::-1]))} voxels, and the limit is {MAX_VOXELS:,}")
+    check_bytes(math.prod(shape) * voxel_bytes)
+
+
+def check_bytes(count: int) -> None:
+    if count > MAX_UNPACKED_BYTES:
+        raise DentalAIError(f"it unpacks to {count:,} bytes, and the limit is {MAX_UNPACKED_BYTES:,}")
 
 
 def checked(scan: Volume) -> Volume:

@@ -7,6 +7,8 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
+from PIL import Image
+
 
 def import_openvino() -> Any:
     # With its telemetry package unimportable, OpenVINO uses a stub that sends nothing.
@@ -17,7 +19,10 @@ def import_openvino() -> Any:
 def import_ultralytics(submodule: str) -> Any:
     os.environ.update(YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false", YOLO_VERBOSE="false")
     os.environ["YOLO_CONFIG_DIR"] = _private_folder().name
-    return import_module(f"ultralytics.{submodule}")
+    open_image = Image.open
+    module = import_module(f"ultralytics.{submodule}")
+    Image.open = open_image  # it puts in one that tries to install a decoder whenever a file is no picture
+    return module
 
 
 @cache

@@ -11,9 +11,28 @@ from PIL import Image
 from dentalai.geometry import Array
 from dentalai.masks import Mask
 
+_MARGIN_CELLS = 300
+# A line whose grey values range over less than this share of what the image's lines do shows nothing.
+_EVEN_SHARE = 0.08
+
 
 def whole(pixels: Array) -> Array:
     return np.array([0.0, 0.0, pixels.shape[1], pixels.shape[0]])
+
+
+def exposed(pixels: Array) -> Array:
+    """The rectangle that is left without the even margins, such as the unexposed half of a panoramic."""
+    step = max(1, max(pixels.shape) // _MARGIN_CELLS)
+    small, bounds = pixels[::step, ::step], [slice(None), slice(None)]
+    for axis in (0, 1, 0):  # a column in a margin may cross the margins above and below, which have another colour
+        lines = small[:, bounds[1]] if axis == 0 else small[bounds[0]].T
+        ranges = np.subtract(*np.quantile(lines, (0.9, 0.1), axis=1))  # lettering covers less of a line than that
+        if (varied := np.flatnonzero(ranges > _EVEN_SHARE * np.quantile(ranges, 0.9))).size:
+            bounds[axis] = slice(int(varied[0]), int(varied[-1]) + 1)
+    rows, columns = (bound.indices(side)[:2] for bound, side in zip(bounds, small.shape, strict=True))
+    return np.asarray(
+        np.minimum(step * np.array([columns[0], rows[0], columns[1], rows[1]]), whole(pixels)[[2, 3, 2, 3]]), int
+    )
 
 
 def resampled(pixels: Array, rectangle: Array, size: Sequence[int]) -> Array:

@@ -9,9 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dentalai.geometry import Array, Grid
+from dentalai.geometry import Array, Grid, unit
 
 _LUMA = np.array([299, 587, 114])
+#: For an image that lies across each of the L, P and S axes, the directions of a view's right and its bottom.
+_SCREENS = np.array([[[0, 1, 0], [0, 0, -1]], [[1, 0, 0], [0, 0, -1]], [[1, 0, 0], [0, 1, 0]]])
 
 
 class Turn(NamedTuple):
@@ -27,6 +29,15 @@ class Turn(NamedTuple):
 
 
 TURNS = tuple(Turn(*choice) for choice in product((False, True), repeat=3))
+
+
+def turn_onto_screen(row: Array, column: Array) -> Turn:
+    """What brings pixels into the order in which a view shows them, from where a row and a column run in LPS."""
+    right, down = _SCREENS[np.abs(np.cross(row, column)).argmax()]
+    row, column = unit(row), unit(column)
+    transpose = abs(row @ down) > abs(row @ right)
+    column, row = (row, column) if transpose else (column, row)
+    return Turn(bool(transpose), rows=bool(column @ down < 0), columns=bool(row @ right < 0))
 
 
 @dataclass(frozen=True, eq=False)

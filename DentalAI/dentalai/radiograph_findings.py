@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from dentalai import teeth
-from dentalai.findings import Chart, check_format, full_name, plain
+from dentalai.findings import Chart, check_format, full_name, plain, stored_signature
 from dentalai.masks import Mask
 
 KINDS = ("panoramic", "intraoral")
@@ -234,4 +234,4 @@ class RadiographFindings(Chart):
             "areas": Area,
         }
         nested = {name: [kind(**entry) for entry in content[name]] for name, kind in kinds.items()}
-        return cls(**{**content, **nested})
+        return cls(**{**content, **nested, "signature": stored_signature(content)})

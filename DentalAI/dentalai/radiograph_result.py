@@ -10,6 +10,7 @@ from dentalai.limits import check_pixels
 from dentalai.masks import Mask
 from dentalai.radiograph import Radiograph
 from dentalai.radiograph_findings import RadiographFindings
+from dentalai.signature import Signature
 
 
 @dataclass(frozen=True)
@@ -42,4 +43,7 @@ def checked_pixels(radiograph: Radiograph) -> Array:
 
 def new_findings(kind: str, radiograph: Radiograph) -> RadiographFindings:
     size, spacing = list(radiograph.pixels.shape[::-1]), radiograph.spacing.round(9).tolist()
-    return RadiographFindings(kind=kind, size=size, spacing=spacing, calibrated=radiograph.calibrated)
+    signature = Signature.of(radiograph.pixels[None], radiograph.grid)
+    return RadiographFindings(
+        kind=kind, size=size, spacing=spacing, calibrated=radiograph.calibrated, signature=signature
+    )

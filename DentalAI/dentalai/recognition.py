@@ -1,7 +1,5 @@
 """Analysing a radiograph as the kind that it is."""
 
-from contextlib import suppress
-
 from dentalai.errors import DentalAIError, RefusedImage
 from dentalai.models.runtime import Models
 from dentalai.panoramic import analysis as panoramic
@@ -20,6 +18,9 @@ def analyse_radiograph(
         raise DentalAIError(f"there is no kind {kind!r}; choose from {', '.join(KINDS)}")
     look, anyway = FirstLook(radiograph, models), kind is not None
     if kind != "panoramic":
-        with suppress(RefusedImage):
+        try:
             return periapical.analyse_look(look, anyway=anyway)
+        except RefusedImage:
+            if look.survey.view == "intraoral":
+                raise
     return panoramic.analyse_look(look, anyway=anyway)

@@ -5,6 +5,8 @@ import re
 from functools import cache
 from typing import Literal
 
+from dentalai.errors import DentalAIError
+
 Jaw = Literal["upper", "lower"]
 JAWS: tuple[Jaw, Jaw] = ("upper", "lower")
 
@@ -135,9 +137,23 @@ def reworded(text: str, notation: str) -> str:
     return re.sub(r"\b[1-4][1-8]\b", lambda found: label(int(found[0]), notation), text)
 
 
-def parse(text: str) -> int | None:
-    """The tooth that a label in any notation, or a name such as `upper right canine`, stands for."""
-    return _spellings().get(re.sub(r"^tooth ?", "", " ".join(text.replace("_", " ").lower().split())))
+def notation_named(text: str) -> str:
+    """The key of `NOTATIONS`, however it is capitalised."""
+    for notation in NOTATIONS:
+        if notation.lower() == text.strip().lower():
+            return notation
+    raise DentalAIError(f"there is no notation {text!r}; choose from {', '.join(NOTATIONS)}")
+
+
+def parse(text: str, notation: str = "FDI") -> int | None:
+    """The tooth that a label in any notation, or a name such as `upper right canine`, stands for.
+
+    A bare number is FDI, unless the user writes in the Universal `notation` and it is one of that.
+    """
+    plain = re.sub(r"^tooth ?", "", " ".join(text.replace("_", " ").lower().split()))
+    if notation == "Universal" and (fdi := _spellings().get(f"#{plain.lstrip('0')}")):
+        return fdi
+    return _spellings().get(plain)
 
 
 @cache

@@ -105,10 +105,31 @@ class Application:
             ScriptedLoadableModuleTest=_Test,
         )
         self.packaging = _add_module("slicer.packaging", pip_check=lambda _: True, pip_ensure=None)
+        self._dicom_files = {}
+        slicer.dicomDatabase = types.SimpleNamespace(fileForInstance=lambda uid: self._dicom_files.get(uid, ""))
         slicer.qMRMLNodeComboBox = NodeComboBox
         slicer.util.errorDisplay = lambda text, **_: self.errors.append(text)
         slicer.util.confirmOkCancelDisplay = lambda _: True
         slicer.util.mainWindow = slicer.util.resetThreeDViews = lambda: None
+
+    def load_through_dicom_module(self, path):
+        """Its volumes have no storage node, and its database holds only a link to the file."""
+        volume = slicer.modules.volumes.logic().AddArchetypeVolume(str(path), "series", 4)
+        slicer.mrmlScene.RemoveNode(volume.GetStorageNode())
+        uid = f"1.2.{len(self._dicom_files)}"
+        volume.SetAttribute("DICOM.instanceUIDs", uid)
+        self._dicom_files[uid] = str(path)
+        return volume
+
+    def segment_editor_history(self, node):
+        """Segment Editor's own, which outlives leaving that module. `RestorePreviousState` is Undo."""
+        history = slicer.vtkSegmentationHistory()
+        history.SetSegmentation(node.GetSegmentation())
+        return history
+
+    def paint(self, history, node, segment_id, array, volume):
+        history.SaveState()
+        slicer.util.updateSegmentBinaryLabelmapFromArray(array, node, segment_id, volume)
 
     def show(self, widget_class):
         parent = self.qt.QWidget()

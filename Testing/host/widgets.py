@@ -1,10 +1,14 @@
 """Stand-ins for the two ctk and qMRML widgets that the panels use."""
 
 from PyQt5.QtCore import pyqtSignal
-from PyQt5.QtWidgets import QComboBox, QGroupBox
+from PyQt5.QtWidgets import QComboBox, QGroupBox, QSizePolicy
 
 
 class CollapsibleButton(QGroupBox):
+    def __init__(self):
+        super().__init__()
+        self.setSizePolicy(QSizePolicy.Minimum, QSizePolicy.Preferred)  # as CTK's has
+
     def setText(self, text):
         self.setTitle(text)
 

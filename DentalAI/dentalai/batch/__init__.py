@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-SUMMARY_FILE, FAILURES_FILE = "summary.csv", "failures.csv"
+TABLE_FILES = SUMMARY_FILE, FAILURES_FILE, PASSED_OVER_FILE = "summary.csv", "failures.csv", "passed-over.csv"
 TITLES = (
     "Input",
     "Result",
@@ -45,6 +45,11 @@ class Tally:
     rows: list[list[Any]]
     #: Each input that failed, with the cause.
     failures: list[list[str]]
+    #: Each file that is no part of any image, with the reason.
+    passed_over: list[list[str]]
+    #: The path of the summary, and sentences on what was left where it is.
+    summary: str
+    notes: list[str]
 
     def __str__(self) -> str:
         return f"{self.analysed} analysed, {self.skipped} done before, {len(self.failures)} failed."

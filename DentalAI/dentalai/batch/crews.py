@@ -4,8 +4,9 @@ Either way an image is analysed in a child process, so that a decoder that crash
 """
 
 import queue
+import threading
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import asdict
 from typing import Any
@@ -22,11 +23,12 @@ _idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
 
 
 def locally(orders: Sequence[Order], batch: Batch) -> Generator[Done, None, None]:
-    pool = ThreadPoolExecutor(batch.workers)
+    pool, stopped = ThreadPoolExecutor(batch.workers), threading.Event()
     try:
-        for future in as_completed([pool.submit(_in_child, order, batch) for order in orders]):
+        for future in as_completed([pool.submit(_in_child, order, batch, stopped.is_set) for order in orders]):
             yield future.result()
     finally:
+        stopped.set()
         pool.shutdown(cancel_futures=True)
         while not _idle.empty():
             _idle.get().stop()
@@ -46,7 +48,7 @@ def on_cluster(orders: Sequence[Order], batch: Batch) -> Generator[Done, None, N
                 yield order, "every worker that took it was lost"
 
 
-def _in_child(order: Order, batch: Batch) -> Done:
+def _in_child(order: Order, batch: Batch, is_stopped: Callable[[], bool] = lambda: False) -> Done:
     if order.found.problem:
         return order, order.found.problem
     try:
@@ -58,7 +60,7 @@ def _in_child(order: Order, batch: Batch) -> Done:
     deadline = time.monotonic() + batch.timeout_s
     try:
         while (row := job.poll()) is None:
-            if time.monotonic() > deadline:
+            if time.monotonic() > deadline or is_stopped():
                 return order, f"it was not finished after {batch.timeout_s:g} s"
             time.sleep(0.005)
         return order, row

@@ -1,12 +1,9 @@
-"""What there is to do in a batch, and what an earlier run has done.
-
-Each result's folder holds its own receipt, so that it is either finished and known to be, or not there.
-"""
+"""What there is to do in a batch, and where each result goes."""
 
 import hashlib
 import json
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -14,13 +11,15 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from dentalai.batch import FAILURES_FILE, SUMMARY_FILE, Batch
+from dentalai.batch import TABLE_FILES, Batch
+from dentalai.batch.receipts import Receipt, is_untouched, read_receipt
 from dentalai.io.discs import Found
-from dentalai.io.scans import input_name
+from dentalai.io.naming import distinct_names
 from dentalai.models.card import Card
 from dentalai.models.store import model_folders
 
-RECEIPT_FILE = "batch.json"
+# The start of a file holds its UIDs, and the end of a ZIP its members' checksums.
+_SAMPLED_BYTES = 65536
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,8 +28,11 @@ class Order:
     #: The input's path within the batch's folder, and the result's folder.
     key: str
     out: str
-    #: Changes when the input, a model or a setting does.
+    #: As in a `Receipt`.
     stamp: str
+    content: str
+    #: The names of earlier results of the same image that stay where they are, because the user may have changed them.
+    kept: Sequence[str] = ()
 
     @classmethod
     def from_dict(cls, content: dict[str, Any]) -> "Order":
@@ -39,47 +41,65 @@ class Order:
     @property
     def row(self) -> dict[str, Any] | None:
         """Its row of the summary, if it is finished."""
-        receipt = _receipt(Path(self.out))
-        return receipt.get("row") if (receipt.get("key"), receipt.get("stamp")) == (self.key, self.stamp) else None
+        receipt = read_receipt(Path(self.out))
+        if receipt and _is_of(receipt, self.key, self.content) and receipt.stamp == self.stamp:
+            return receipt.row
+        return None
+
+    @property
+    def replaces(self) -> bool:
+        """Whether its folder holds an earlier result of the same image, which nobody has changed."""
+        receipt = read_receipt(Path(self.out))
+        return receipt is not None and _is_of(receipt, self.key, self.content) and is_untouched(Path(self.out))
 
 
 def orders_for(batch: Batch, found: Sequence[Found]) -> Iterator[Order]:
-    """An input keeps the folder that it had before. A new one never takes a folder that exists."""
-    root, out = Path(batch.folder), Path(batch.out)
-    earlier = {_receipt(folder).get("key"): folder.name for folder in out.glob("[!.]*/")}
-    taken = {name.casefold() for name in (SUMMARY_FILE, FAILURES_FILE, *os.listdir(out))}  # noqa: PTH208
+    """An image keeps the folder that it had before, unless that was changed. No other folder that exists is taken."""
+    root, out, earlier = Path(batch.folder), Path(batch.out), defaultdict(list)
+    for folder in sorted(out.glob("[!.]*/")):
+        if receipt := read_receipt(folder):
+            earlier[receipt.key].append((folder, receipt))
+    taken = {name.casefold() for name in (*TABLE_FILES, *os.listdir(out))}  # noqa: PTH208
+    cards = [Card.read(folder) for folder in model_folders(batch.models).values()]
+    for one, wanted in zip(found, distinct_names(_namesakes(found, root)), strict=True):
+        key, stamp, content = Path(os.path.relpath(one.path, root)).as_posix(), _stamp(one, batch, cards), _content(one)
+        own = {folder: receipt for folder, receipt in earlier[key] if _is_of(receipt, key, content)}
+        finished = [folder for folder, receipt in own.items() if receipt.stamp == stamp]
+        reusable = finished or list(filter(is_untouched, own))
+        if reusable:
+            name = reusable[0].name
+        else:
+            name = _free_name(wanted.lstrip(".") or "image", root.stem if earlier[key] and not own else "", taken)
+            taken.add(name.casefold())
+        kept = [] if finished else [folder.name for folder in own if folder not in reusable]
+        yield Order(found=one, key=key, out=str(out / name), stamp=stamp, content=content, kept=kept)
+
+
+def _is_of(receipt: Receipt, key: str, content: str) -> bool:
+    return receipt.key == key and receipt.content in ("", content)
+
+
+def _free_name(wanted: str, archive: str, taken: set[str]) -> str:
+    """If another archive's result has the name, it starts with this `archive`'s."""
+    if archive and wanted.casefold() in taken:
+        wanted = f"{archive.lstrip('.')}-{wanted}"
+    return next(name for i in count(1) if (name := f"{wanted}-{i}" if i > 1 else wanted).casefold() not in taken)
+
+
+def _namesakes(found: Sequence[Found], root: Path) -> list[Path]:
+    """What each is named after. For a DICOM volume that is the outermost folder or ZIP that holds no other."""
     scans = Counter(parent for one in found if one.is_scan for parent in one.path.parents)
     packed = Counter(one.archive for one in found)
-    cards = [Card.read(folder) for folder in model_folders(batch.models).values()]
-    for one in found:
-        key = Path(os.path.relpath(one.path, root)).as_posix()
-        if not (name := earlier.get(key)):
-            wanted = _name(one, root, scans, packed).lstrip(".") or "image"
-            name = next(n for i in count(1) if (n := f"{wanted}-{i}" if i > 1 else wanted).casefold() not in taken)
-            taken.add(name.casefold())
-        yield Order(found=one, key=key, out=str(out / name), stamp=_stamp(one, batch, cards))
 
+    def namesake(one: Found) -> Path:
+        if one.archive and packed[one.archive] == 1:
+            return Path(one.archive)
+        if not (one.is_scan and one.is_dicom):
+            return one.path
+        alone = [parent for parent in one.path.parents if scans[parent] == 1 and root in parent.parents]
+        return alone[-1] if alone else one.path if len(one.files) == 1 else one.path.parent
 
-def write_receipt(folder: Path, order: Order, row: dict[str, Any]) -> None:
-    (folder / RECEIPT_FILE).write_text(
-        json.dumps({"key": order.key, "stamp": order.stamp, "row": row}), encoding="utf-8"
-    )
-
-
-def _receipt(folder: Path) -> dict[str, Any]:
-    with suppress(OSError, TypeError, ValueError):
-        return dict(json.loads((folder / RECEIPT_FILE).read_bytes()))
-    return {}
-
-
-def _name(one: Found, root: Path, scans: Counter[Path], packed: Counter[str]) -> str:
-    """A DICOM volume takes the name of the outermost folder or ZIP that holds no other."""
-    if packed[one.archive] == 1 and one.archive:
-        return input_name(Path(one.archive))
-    if not (one.is_scan and one.is_dicom):
-        return input_name(one.path)
-    alone = [parent for parent in one.path.parents if scans[parent] == 1 and root in parent.parents]
-    return input_name(alone[-1] if alone else one.path if len(one.files) == 1 else one.path.parent)
+    return list(map(namesake, found))
 
 
 def _stamp(one: Found, batch: Batch, cards: Sequence[Card]) -> str:
@@ -91,3 +111,14 @@ def _stamp(one: Found, batch: Batch, cards: Sequence[Card]) -> str:
     models = [(card.checksums, card.thresholds) for card in cards if card.task.startswith("cbct") == one.is_scan]
     settings = [asdict(batch)[name] for name in ("notation", "formats", "identify", *["method"] * one.is_scan)]
     return hashlib.sha256(json.dumps([files, models, settings]).encode()).hexdigest()
+
+
+def _content(one: Found) -> str:
+    """A digest of the start, the middle and the end of its ZIP, or of its middle file."""
+    digest = hashlib.sha256()
+    with suppress(OSError), Path(one.archive or one.files[len(one.files) // 2]).open("rb") as file:
+        size = file.seek(0, os.SEEK_END)
+        for start in (0, size // 2, max(size - _SAMPLED_BYTES, 0)):
+            file.seek(start)
+            digest.update(file.read(_SAMPLED_BYTES))
+    return digest.hexdigest()

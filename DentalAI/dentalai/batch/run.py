@@ -1,26 +1,25 @@
 """Running a batch, and summing it up."""
 
-import shutil
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from dentalai.batch import FAILURES_FILE, SUMMARY_FILE, TITLES, Batch, Tally, crews
+from dentalai.batch import FAILURES_FILE, PASSED_OVER_FILE, SUMMARY_FILE, TABLE_FILES, TITLES, Batch, Tally, crews
+from dentalai.batch.leftovers import passed_over
 from dentalai.batch.orders import orders_for
+from dentalai.batch.sheets import write_table
 from dentalai.errors import DentalAIError
-from dentalai.folders import DRAFT
-from dentalai.io import FINDINGS_FILE, OVERVIEW_FILE, PANORAMA_FILE
+from dentalai.folders import clear_drafts
+from dentalai.io import is_own_output
 from dentalai.io.discs import find_images, is_archive
 from dentalai.io.exports import Exports
-from dentalai.io.sheets import write_rows
 from dentalai.models.store import BUNDLED, model_folders
-
-_OWN_IMAGES = (OVERVIEW_FILE, PANORAMA_FILE, "labels.nii.gz", "overlays.nii.gz")
+from dentalai.teeth import notation_named
 
 
 def run_batch(batch: Batch, progress: Callable[[int, int], None] = lambda done, total: None) -> Tally:
-    """Both tables are also written when it is interrupted. Failures are tried again by the next run."""
+    """The tables are also written when it is interrupted. Failures are tried again by the next run."""
     root, out = Path(batch.folder).resolve(), Path(batch.out).resolve()
     if not root.is_dir() and not is_archive(root):
         raise DentalAIError(f"{batch.folder} is neither a folder nor a ZIP")
@@ -29,13 +28,12 @@ def run_batch(batch: Batch, progress: Callable[[int, int], None] = lambda done, 
     Exports(batch.formats)
     # Fixed now, so that neither another machine's settings nor a later choice changes them.
     models = [str(own.resolve()) if own.parent != BUNDLED else own.name for own in model_folders(batch.models).values()]
-    batch = replace(batch, folder=str(root), out=str(out), models=models)
-    if not (found := [one for one in find_images(root, leave_out=[out]) if not _is_result(one.path)]):
+    batch = replace(batch, folder=str(root), out=str(out), models=models, notation=notation_named(batch.notation))
+    if not (found := [one for one in find_images(root, leave_out=[out]) if not is_own_output(one.path)]):
         raise DentalAIError(f"{batch.folder} holds no scan and no radiograph")
     out.mkdir(parents=True, exist_ok=True)
-    _clear_drafts(out)
-    orders = list(orders_for(batch, found))
-    rows = {order.key: row for order in orders if (row := order.row)}
+    orders, leftovers = list(orders_for(batch, found)), passed_over(root, found, [out])
+    rows = {order.key: {**row, "Result": Path(order.out).name} for order in orders if (row := order.row)}
     waiting, skipped, failures = [order for order in orders if order.key not in rows], len(rows), {}
     progress(skipped, len(orders))
     try:
@@ -44,24 +42,28 @@ def run_batch(batch: Batch, progress: Callable[[int, int], None] = lambda done, 
                 if isinstance(outcome, str):
                     failures[order.key] = outcome
                 else:
-                    rows[order.key] = outcome
+                    rows[order.key] = {"Result": Path(order.out).name, **outcome}
                 progress(len(rows) + len(failures), len(orders))
     finally:
-        table = [
-            [o.key, Path(o.out).name, *(rows[o.key].get(t, "") for t in TITLES[2:])] for o in orders if o.key in rows
+        table = [[o.key, *(rows[o.key].get(title, "") for title in TITLES[1:])] for o in orders if o.key in rows]
+        failed = [list(failure) for failure in sorted(failures.items())]
+        written = [
+            write_table(out / SUMMARY_FILE, TITLES, table),
+            write_table(out / FAILURES_FILE, ("Input", "Cause"), failed),
+            write_table(out / PASSED_OVER_FILE, ("File", "Reason"), leftovers),
         ]
-        write_rows(out / SUMMARY_FILE, TITLES, table)
-        write_rows(out / FAILURES_FILE, ("Input", "Cause"), sorted(failures.items()))
-    return Tally(len(rows) - skipped, skipped, table, [list(failure) for failure in sorted(failures.items())])
-
-
-def _is_result(path: Path) -> bool:
-    """Whether it is one of the pictures or label maps that an earlier analysis wrote."""
-    return path.name in _OWN_IMAGES and path.with_name(FINDINGS_FILE).exists()
-
-
-def _clear_drafts(out: Path) -> None:
-    """Each is renamed first, so that a process that outlived its run cannot finish one that is half deleted."""
-    for draft in out.glob(f"{DRAFT}*/"):
-        with suppress(OSError):
-            shutil.rmtree(draft.rename(f"{draft}x"))
+        clear_drafts(out)
+    notes = [
+        f"{name} may hold your corrections, so it stays as it is; the new result is {rows[order.key]['Result']}."
+        for order in orders
+        for name in order.kept
+        if order.key in rows
+    ]
+    notes += [
+        f"{name} was made or changed by someone else, so it stays as it is; the table is {path.name}."
+        for name, path in zip(TABLE_FILES, written, strict=True)
+        if path.name != name
+    ]
+    if leftovers:
+        notes.append(f"Files that are no scan or radiograph: {len(leftovers)}, listed in {written[2].name}.")
+    return Tally(len(rows) - skipped, skipped, table, failed, leftovers, str(written[0]), notes)

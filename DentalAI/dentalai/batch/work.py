@@ -4,9 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from dentalai.batch import Batch
-from dentalai.batch.orders import Order, write_receipt
+from dentalai.batch.orders import Order
+from dentalai.batch.receipts import Receipt, checksums
 from dentalai.cbct.analysis import analyse
-from dentalai.folders import new_folder, set_aside
+from dentalai.folders import set_aside, write_folder
 from dentalai.io import radiographs, scans
 from dentalai.io.exports import Exports
 from dentalai.io.outcome import Outcome
@@ -17,7 +18,7 @@ from dentalai.recognition import analyse_radiograph
 
 
 def carry_out(order: Order, batch: Batch, models: Models) -> dict[str, Any]:
-    """Returns its row of the summary. An outdated result moves to `.replaced`."""
+    """Returns its row of the summary. An outdated result that nobody has changed moves to `.replaced`."""
     if row := order.row:  # a worker was lost just after it had finished
         return row
     if order.found.is_scan:
@@ -28,12 +29,14 @@ def carry_out(order: Order, batch: Batch, models: Models) -> dict[str, Any]:
         outcome = Outcome(analyse_radiograph(radiograph, models=models), radiograph)
     outcome.findings.notation, out = batch.notation, Path(order.out)
     row = _row(outcome)
-    with new_folder(out) as draft:
+
+    def write(draft: Path) -> None:
         fill(draft, outcome, exports=Exports(batch.formats, order.found, name=out.name, identify=batch.identify))
-        write_receipt(draft, order, row)
-        if out.exists():
+        Receipt(key=order.key, stamp=order.stamp, content=order.content, row=row, files=checksums(draft)).write(draft)
+        if order.replaces:
             set_aside(out)
-    return row
+
+    return {**row, "Result": write_folder(out, write).name}
 
 
 def _row(outcome: Outcome) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from dentalai.findings import METHODS, ZONES, Findings, Frame, Slice
 from dentalai.geometry import Grid
 from dentalai.models.runtime import Models
 from dentalai.segments import Segment
+from dentalai.signature import Signature
 from dentalai.volume import Volume
 
 #: Takes the share of the work that is done, and what is being done now.
@@ -55,7 +56,7 @@ def analyse(
     step("Finding the jaws")
     survey = survey_scan(scan, models)
     findings = Findings(method=method, not_assessed=list(_NOT_ASSESSED[method]), models=models.describe(module.TASKS))
-    segments, panorama = [], None
+    findings.signature, segments, panorama = Signature.of(scan.array, scan.grid), [], None
     if survey:
         findings.frame, findings.slices = survey.frame, _empty_slices(scan.grid, survey.frame)
         segments = module.detect(scan, survey, models, findings, step)

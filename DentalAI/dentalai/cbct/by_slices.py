@@ -185,19 +185,19 @@ def _report(
     frame = survey.frame
     shift, grow = np.tile(frame.origin[:2], 2), _MARGIN_MM * np.array([-1, -1, 1, 1])
     spans = {track: frame.origin[2] + np.array(track.extent) for track in tracks}
-    charting.add_teeth(
+    boxes = [frame.box(rectangle_union(np.array(track.rectangles)) + grow + shift, *spans[track]) for track in tracks]
+    ends = [box.center + np.outer((-1, 1), (box.size[2] / 2 + 0.6) * frame.axes[2]) for box in boxes]
+    is_unnumbered = charting.add_teeth(
         findings,
         survey,
         numbers,
         [track.jaw for track in tracks],
-        [frame.box(rectangle_union(np.array(track.rectangles)) + grow + shift, *spans[track]) for track in tracks],
+        boxes,
         [float(np.median(track.scores)) for track in tracks],
+        [not survey.shows(own).all() for own in ends],
         child=charting.looks_like_a_child(survey),
     )
-    for tooth in findings.teeth:
-        ends = tooth.box.center + np.outer((-1, 1), (tooth.box.size[2] / 2 + 0.6) * frame.axes[2])
-        tooth.cut_off = not survey.shows(ends).all()
-    if survey.contradicts_header:
+    if is_unnumbered:
         blocks = {}  # their names tell left from right
     _add_blocks(findings, spans, blocks)
     _add_slice_boxes(findings, spans, blocks)

@@ -54,10 +54,11 @@ def detect(
         [body.jaw for body in bodies],
         [body.box(survey.frame) for body in bodies],
         [body.certainty for body in bodies],
+        [body.cut_off for body in bodies],
         child=child,
     )
     for tooth, body in zip(findings.teeth, bodies, strict=True):
-        tooth.erupted, tooth.cut_off = body not in buried, body.cut_off
+        tooth.erupted = body not in buried
         body.measure(tooth)
         if body.kind == "primary":
             tooth.review = ["primary tooth"]

@@ -15,6 +15,13 @@ from dentalai.numbering import Number
 REVIEW_BELOW = 0.9
 UNNUMBERED_BELOW = 0.6
 
+# The median length of a mouth's teeth is 19 to 26 mm, and its last molars stand 50 to 65 mm apart.
+_SHORTEST_MM, _LONGEST_MM, _NARROWEST_ARCH_MM, _LEAST_TEETH_FOR_SIZE = 16.8, 29.5, 46.0, 4
+
+WRONG_SPACING = (
+    "The teeth measure about {:.0f} mm, where real ones are 19 to 26 mm long. The voxel size in the file's header is "
+    "probably wrong, so no tooth is numbered and no size is right. Correct the scan's spacing and detect again."
+)
 NO_TEETH = "No teeth were found in this scan."
 WRONG_ORIENTATION = (
     "The anatomy contradicts the orientation in the file's header, so left and right cannot be told and no tooth is "
@@ -39,11 +46,18 @@ def add_teeth(
     jaws: Sequence[teeth.Jaw],
     boxes: Sequence[Box],
     certainties: Sequence[float],
+    cut_offs: Sequence[bool],
     *,
     child: bool,
-) -> None:
-    """Add a tooth for each number, in their order, and note the numbers that those left without one may have."""
-    unsafe = survey.contradicts_header
+) -> bool:
+    """Add a tooth for each number, in their order, and note the numbers that those left without one may have.
+
+    Returns whether the header is so wrong that no number is given.
+    """
+    whole = [box for box, cut_off in zip(boxes, cut_offs, strict=True) if not cut_off]
+    if length_mm := _impossible_length_mm(whole, survey, child=child):
+        findings.warnings.append(WRONG_SPACING.format(length_mm))
+    unsafe = survey.contradicts_header or bool(length_mm)
     given = [None if unsafe or number.confidence < UNNUMBERED_BELOW else number.fdi for number in numbers]
     doubtful: set[int] = set(teeth.PERMANENT) if unsafe else set()
     for name, fdi, number, jaw, box, certainty in zip(
@@ -64,7 +78,21 @@ def add_teeth(
         if fdi and child:
             tooth.review.append("mixed dentition")
         findings.teeth.append(tooth)
-    findings.mixed_dentition, findings.undetermined = child, sorted(doubtful)
+    for tooth, cut_off in zip(findings.teeth, cut_offs, strict=True):
+        tooth.cut_off = cut_off
+    findings.mixed_dentition, findings.undetermined = child and not length_mm, sorted(doubtful)
+    return unsafe
+
+
+def _impossible_length_mm(boxes: Sequence[Box], survey: Survey, *, child: bool) -> float | None:
+    """The median length of whole teeth, if only a wrong voxel size can explain it."""
+    if len(boxes) < _LEAST_TEETH_FOR_SIZE:
+        return None
+    length_mm = float(np.median([box.size[2] for box in boxes]))
+    width_mm = np.ptp([survey.frame.to_head(box.center)[0] for box in boxes])
+    # Stumps and a child's teeth are short too, but they stand in an arch of the usual width.
+    too_small = length_mm < _SHORTEST_MM and width_mm < _NARROWEST_ARCH_MM and not child
+    return length_mm if too_small or length_mm > _LONGEST_MM else None
 
 
 def conclude(findings: Findings, survey: Survey | None) -> None:

@@ -1,6 +1,7 @@
 """The `dentalai` command. Each subcommand's module is imported only when it runs."""
 
 import argparse
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -30,6 +31,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 1
+
+
+def run() -> None:
+    """The installed command. Being told to end, as by `timeout`, unwinds it, so that its temporary files go too."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    sys.exit(main())
 
 
 def complain(message: str) -> None:

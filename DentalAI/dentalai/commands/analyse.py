@@ -12,6 +12,7 @@ from dentalai.home import notation
 from dentalai.io import radiographs, scans
 from dentalai.io.discs import Found
 from dentalai.io.exports import Exports
+from dentalai.io.naming import distinct_names
 from dentalai.io.outcome import Outcome
 from dentalai.io.results import write_result
 from dentalai.models.runtime import Models
@@ -25,9 +26,10 @@ def run(options: Namespace) -> int:
     by_command = {"panoramic": panoramic, "periapical": periapical}
     models.preload((by_command.get(options.command) or cbct.BY_METHOD[options.method]).TASKS)
     options.out.mkdir(parents=True, exist_ok=True)
-    for path in options.inputs:
+    options.notation = options.notation or notation()
+    for path, name in zip(options.inputs, distinct_names(options.inputs), strict=True):
         try:
-            deliver(*_analysed(path, options, models), scans.input_name(path), options)
+            deliver(*_analysed(path, options, models), name, options)
         except (DentalAIError, OSError, MemoryError) as error:
             complain(f"{path}: {str(error) or 'there is not enough memory'}")
             status = 1

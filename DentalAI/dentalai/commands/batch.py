@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from dentalai.batch import SUMMARY_FILE, Batch
+from dentalai.batch import Batch
 from dentalai.batch.run import run_batch
 from dentalai.commands import complain, filled
 from dentalai.home import notation
@@ -22,5 +22,5 @@ def run(options: Namespace) -> int:
         tally = run_batch(filled(Batch, options), progress)
     for name, cause in tally.failures:
         complain(f"{name}: {cause}")
-    print(f"{Path(options.out, SUMMARY_FILE)}: {tally}")
+    print(f"{Path(options.out, Path(tally.summary).name)}: {tally}", *tally.notes, sep="\n  ")
     return int(bool(tally.failures))

@@ -8,6 +8,7 @@ from dentalai.findings import Findings
 from dentalai.io import radiographs, scans
 from dentalai.io.corrected import read_findings, read_outcome
 from dentalai.io.exports import FORMATS
+from dentalai.io.naming import input_name
 from dentalai.io.outcome import AnyImage
 
 
@@ -19,5 +20,5 @@ def run(options: Namespace) -> int:
     except DentalAIError as error:
         raise DentalAIError(f"{options.image}: {error}") from error
     options.formats = options.formats or list(FORMATS)
-    deliver(read_outcome(options.result, image), found, scans.input_name(options.result), options)
+    deliver(read_outcome(options.result, image), found, input_name(options.result), options)
     return 0

@@ -14,7 +14,7 @@ def run(options: Namespace) -> int:
     elif options.action:
         {"use": store.use_model, "unuse": store.stop_using, "remove": store.remove_model}[options.action](options.name)
     else:
-        in_use = store.model_folders().values()
+        in_use = store.folders_in_use().values()
         for folder in store.installed().values():
             title, *lines = Card.read(folder).describe()
             print(title + " (in use)" * (folder in in_use), *lines, sep="\n  ")

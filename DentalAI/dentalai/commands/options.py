@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from dentalai import DISCLAIMER, __version__, teeth
+from dentalai.errors import DentalAIError
 from dentalai.io.exports import FORMATS
 from dentalai.models import DEVICES
 
@@ -139,9 +140,10 @@ def _formats(text: str) -> list[str]:
 
 
 def _notation(text: str) -> str:
-    for name in (name for name in teeth.NOTATIONS if name.lower() == text.lower()):
-        return name
-    raise argparse.ArgumentTypeError(f"choose from {', '.join(teeth.NOTATIONS)}")
+    try:
+        return teeth.notation_named(text)
+    except DentalAIError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
 
 
 def _whole(text: str) -> int:

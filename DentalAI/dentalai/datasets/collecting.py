@@ -2,17 +2,17 @@
 
 from pathlib import Path
 
-import SimpleITK as sitk
-
 from dentalai.cbct.analysis import Result
 from dentalai.datasets.added import added_cases
 from dentalai.datasets.cases import Case, ScanCase
-from dentalai.datasets.labels import UNERUPTED, segment_id
+from dentalai.datasets.labels import segment_id
 from dentalai.datasets.layouts import KIND_KEY, PATIENT_KEY, header_notes
+from dentalai.datasets.results import labelled_outlines, labels_of
 from dentalai.errors import DentalAIError
-from dentalai.findings import display_name
 from dentalai.folders import new_folder, set_aside
 from dentalai.geometry import Grid
+from dentalai.io.itk_files import write_image
+from dentalai.io.outcome import check_image
 from dentalai.io.segmentation import write_outlines, write_segmentation
 from dentalai.models.card import checksum
 from dentalai.radiograph import Radiograph
@@ -30,6 +30,7 @@ def add_case(
 
     An image that is there already keeps its name and its patient, and its earlier labels move to `.replaced`.
     """
+    check_image(result.findings, image)
     if isinstance(result, Result) and result.findings.method != "volume":
         raise DentalAIError("a training case needs outlines; detect with the 3D method")
     if isinstance(image, Radiograph):
@@ -46,7 +47,7 @@ def add_case(
     stored.SetMetaData(KIND_KEY, "cbct" if isinstance(result, Result) else result.findings.kind)
     stored.SetMetaData(PATIENT_KEY, _header(folder, relative, PATIENT_KEY) if relative else name)
     with new_folder(folder / name) as draft:
-        sitk.WriteImage(stored, str(draft / f"{name}.nrrd"), useCompression=True, compressionLevel=1)
+        write_image(stored, draft / f"{name}.nrrd")
         _write_result(draft / f"{name}.seg.nrrd", result, image)
         if earlier:
             set_aside(folder / name)
@@ -74,27 +75,10 @@ def _header(folder: Path, name: str, key: str) -> str:
 
 def _write_result(path: Path, result: Result | RadiographResult, image: Volume) -> None:
     """Each segment is named as its label."""
-    findings = result.findings
-    labels = {
-        tooth.id: display_name(tooth.id) + UNERUPTED * bool(tooth.fdi and tooth.erupted is False)
-        for tooth in findings.teeth
-    }
-    labels.update(findings.added)
-
-    def label(own_id: str) -> str:
-        return labels.get(own_id) or display_name(own_id)
-
     if isinstance(result, Result):
-        labels.update({tooth.id: "primary" for tooth in result.findings.teeth if "primary tooth" in tooth.review})
-        write_segmentation(path, result.segments, image.grid, label)
-        return
-    outlines = result.segments
-    labels.update({tooth.id: "primary" for tooth in result.findings.teeth if tooth.primary})
-    labels.update({mark.id: mark.label for mark in result.findings.marks})
-    if all(mark.label != "impacted" for mark in result.findings.marks):
-        for canine in (canine for canine in result.findings.canines if canine.status == "impacted"):
-            outlines[f"canine_{canine.fdi}"], labels[f"canine_{canine.fdi}"] = (
-                outlines[f"tooth_{canine.fdi}"],
-                "impacted",
-            )
-    write_outlines(path, outlines, image.grid, label)
+        write_segmentation(path, result.segments, image.grid, labels_of(result).__getitem__)
+    else:
+        labelled = labelled_outlines(result)
+        write_outlines(
+            path, {own: mask for own, (_, mask) in labelled.items()}, image.grid, lambda own: labelled[own][0]
+        )

@@ -53,7 +53,7 @@ def locally_equalised(rng: np.random.Generator, image: Array, tiles: tuple[int, 
 def degraded(rng: np.random.Generator, image: Array) -> Array:
     """As after being shrunk, sharpened and saved as JPEG, or photographed from a film; at its own size again."""
     zoom = rng.uniform(0.5, 1)
-    small = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    small: Array = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
     if rng.random() < 0.5:
         small += rng.uniform(0, 0.035) * noise(rng, small.shape, rng.uniform(1, 1.8))
     if rng.random() < 0.4:

@@ -1,6 +1,5 @@
 """The cases in a folder, each of which is read only when it is needed."""
 
-import csv
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,10 +14,12 @@ from scipy import ndimage
 
 from dentalai.datasets.cases import Case, ScanCase
 from dentalai.datasets.labels import label_for
-from dentalai.datasets.layouts import LAYOUTS, Pair, Tree, coco_readers, stem
+from dentalai.datasets.layouts import LAYOUTS, Pair, coco_readers
+from dentalai.datasets.patients import comparable, read_patients
+from dentalai.datasets.tree import Tree, distance, stem
 from dentalai.errors import DentalAIError
-from dentalai.geometry import Grid
 from dentalai.io.discs import is_volume_file
+from dentalai.io.itk_files import header_of
 from dentalai.io.radiographs import read_radiograph
 from dentalai.io.scans import read_scan
 from dentalai.limits import checked
@@ -26,13 +27,6 @@ from dentalai.periapical.classes import BACKGROUND
 from dentalai.radiograph import Radiograph
 from dentalai.segments import Drawn, Segment, label_map
 from dentalai.volume import Volume
-
-SPLITS = {
-    "train": "train",
-    "test": "test",
-    "imagests": "test",
-    **dict.fromkeys(("val", "valid", "validation"), "validation"),
-}
 
 
 @dataclass(frozen=True)
@@ -59,7 +53,7 @@ class Entry:
         except (DentalAIError, RuntimeError) as error:
             raise DentalAIError(f"{self.image}: {error}") from error
         try:
-            found: list[Any] = list(self.pair.read(image.grid)) if self.pair else []
+            found: list[Any] = list(self.pair.read(image)) if self.pair else []
         except KeyError as error:
             raise DentalAIError(f"{self.label_file}: it lacks {error}") from error
         except (AttributeError, DentalAIError, OSError, ParseError, RuntimeError, TypeError, ValueError) as error:
@@ -82,20 +76,22 @@ def find_entries(
     if not folder.is_dir():
         raise DentalAIError(f"there is no folder {folder}")
     tree, pairs = Tree(folder), dict[Path, Pair]()
-    for pair in (pair for name, find in LAYOUTS.items() if layout in ("auto", "added", name) for pair in find(tree)):
+    found = [pair for name, find in LAYOUTS.items() if layout in ("auto", "added", name) for pair in find(tree)]
+    # A label file whose own image is missing must not take the image of the same name from another's.
+    for pair in sorted(found, key=lambda pair: distance(pair.image, pair.label_file)):
         pairs.setdefault(pair.image, pair)
     images = sorted({*tree.images, *pairs})
-    stems, patients = Counter(map(stem, images)), _patients(folder / "patients.csv")
+    stems, patients = Counter(map(stem, images)), read_patients(folder / "patients.csv")
     entries, unknown = [], set(patients)
     for image in images:
         own, place = pairs.get(image), image.relative_to(folder)
         name = stem(image) if stems[stem(image)] == 1 else place.as_posix()
         name = name.removesuffix("_0000") if image.parent.name.startswith("imagesT") else name
-        patient = patients.get(name) or patients.get(image.name) or (own and own.patient) or f"case {name}"
-        unknown -= {name, image.name}
-        split = next((SPLITS[part.lower()] for part in place.parts[:-1] if part.lower() in SPLITS), "")
+        listed = [comparable(name), comparable(image.name)]
+        patient = next(filter(None, map(patients.get, listed)), None) or (own and own.patient) or f"case {name}"
+        unknown -= set(listed)
         if ((own and own.kind) or (layout != "added" and kind)) == kind:
-            entries.append(Entry(name, image, kind, patient, split, own, renames or {}))
+            entries.append(Entry(name, image, kind, patient, tree.split_of(image), own, renames or {}))
     if unknown:  # such a case would count as a patient of its own, and could land on both sides of a split
         raise DentalAIError(f"{folder / 'patients.csv'} names the case {min(unknown)!r}, and there is no such image")
     return entries
@@ -107,32 +103,18 @@ def annotated(entries: Sequence[Entry], path: Path) -> list[Entry]:
         raise DentalAIError(f"there is no file {path}")
     readers = {stem(Path(name)): read for name, read in coco_readers(path).items()}
 
-    def read_both(entry: Entry, grid: Grid) -> Iterator[Any]:
-        yield from entry.pair.read(grid) if entry.pair else ()
-        yield from readers[stem(entry.image)](grid)
+    def read_both(entry: Entry, image: Volume | Radiograph) -> Iterator[Any]:
+        yield from entry.pair.read(image) if entry.pair else ()
+        yield from readers[stem(entry.image)](image)
 
     listed = [entry for entry in entries if stem(entry.image) in readers]
     return [replace(entry, pair=Pair(entry.image, path, partial(read_both, entry))) for entry in listed]
 
 
-def _patients(path: Path) -> dict[str, str]:
-    if not path.exists():
-        return {}
-    try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
-        table = csv.DictReader(lines, delimiter=csv.Sniffer().sniff(lines[0], ",;\t").delimiter, restval="")
-        rows = [{key.strip().lower(): text.strip() for key, text in row.items()} for row in table]
-        return {row["case"]: row["patient"] for row in rows if any(row.values())}
-    except (AttributeError, LookupError, UnicodeDecodeError, csv.Error) as error:
-        raise DentalAIError(
-            f"{path} must be UTF-8, and its first line must name the columns case and patient"
-        ) from error
-
-
 def _radiograph(path: Path) -> Radiograph:
     if not is_volume_file(path.name):
         return read_radiograph(path)
-    image = sitk.ReadImage(str(path))
+    image = header_of(path).Execute()
     volume = Volume.from_itk(image if image.GetDimension() == 3 else sitk.JoinSeries(image))
     if volume.grid.shape[0] > 1:
         raise DentalAIError("it is a scan, and this task is for radiographs")

@@ -4,21 +4,21 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import SimpleITK as sitk
 
-from dentalai.datasets import label_files
+from dentalai.datasets import label_files, results
+from dentalai.datasets.tree import SEGMENTS_SUFFIX, SPLITS, Tree, distance, stem
 from dentalai.errors import DentalAIError
-from dentalai.io import PICTURE_SUFFIXES, VOLUME_SUFFIXES
+from dentalai.io import FINDINGS_FILE, SEGMENTS_FILE
+from dentalai.io.itk_files import header_of
 
 #: In the header of an image that was added from the scene.
 KIND_KEY, PATIENT_KEY = "DentalAI_Kind", "DentalAI_Patient"
-_SEGMENTS = ".seg.nrrd"
-_LABEL_FOLDERS = {"masks", "labelsTr", "labelsTs"}
 
 
 class Pair(NamedTuple):
@@ -29,46 +29,6 @@ class Pair(NamedTuple):
     patient: str = ""
 
 
-@dataclass(frozen=True)
-class Tree:
-    folder: Path
-
-    @cached_property
-    def files(self) -> list[Path]:
-        paths = (path for path in sorted(self.folder.rglob("*")) if path.is_file())
-        return [path for path in paths if not any(part.startswith(".") for part in path.relative_to(self.folder).parts)]
-
-    @cached_property
-    def images(self) -> list[Path]:
-        return [
-            path
-            for path in self.files
-            if path.name.lower().endswith((*PICTURE_SUFFIXES, *VOLUME_SUFFIXES, ".dcm"))
-            and not path.name.lower().endswith(_SEGMENTS)
-            and not _LABEL_FOLDERS & set(path.relative_to(self.folder).parts)
-        ]
-
-    @cached_property
-    def _by_stem(self) -> dict[str, list[Path]]:
-        found = defaultdict(list)
-        for path in self.images:
-            found[stem(path)].append(path)
-        return found
-
-    def ending(self, suffix: str) -> list[Path]:
-        return [path for path in self.files if path.name.lower().endswith(suffix)]
-
-    def image_for(self, label_file: Path, name: str | None = None) -> Path | None:
-        """The image of that name, or of the label file's, whose folders are most like the label file's."""
-        images = self._by_stem.get(name or stem(label_file), [])
-        return min(images, key=lambda image: len(set(image.parent.parts) ^ set(label_file.parent.parts)), default=None)
-
-
-def stem(path: Path) -> str:
-    double = next((suffix for suffix in (_SEGMENTS, ".nii.gz") if path.name.lower().endswith(suffix)), "")
-    return path.name[: -len(double)] if double else path.stem
-
-
 def _beside(suffix: str, read: Callable[..., Any], tree: Tree) -> Iterator[Pair]:
     for path in tree.ending(suffix):
         if image := tree.image_for(path):
@@ -76,12 +36,30 @@ def _beside(suffix: str, read: Callable[..., Any], tree: Tree) -> Iterator[Pair]
 
 
 def _segments(tree: Tree) -> Iterator[Pair]:
-    for path in tree.ending(_SEGMENTS):
-        alone = [image for image in tree.images if image.parent == path.parent] if not tree.image_for(path) else []
-        if image := alone[0] if len(alone) == 1 else tree.image_for(path):
+    """A result's segments go with the image that it was made from, and others with the image of their name or grid."""
+    paths = tree.ending(SEGMENTS_SUFFIX)
+    folders = [path.parent for path in paths if path.name == SEGMENTS_FILE and path.with_name(FINDINGS_FILE).exists()]
+    for folder, own, kind in results.images_of(folders, tree.folder):
+        yield Pair(own, folder / SEGMENTS_FILE, partial(results.read_labels, folder), kind)
+    for path in (path for path in paths if path.name != SEGMENTS_FILE or path.parent not in folders):
+        if image := tree.image_for(path) or _on_the_same_grid(path, tree):
             notes = header_notes(image) if image.suffix == ".nrrd" else {}
             read = partial(label_files.segments, path)
             yield Pair(image, path, read, notes.get(KIND_KEY, ""), notes.get(PATIENT_KEY, ""))
+
+
+def _on_the_same_grid(segments: Path, tree: Tree) -> Path | None:
+    """The only image in their folder, if it has their size and place, as when Slicer saves `Segmentation.seg.nrrd`."""
+
+    def geometry(path: Path) -> list[float]:
+        reader = header_of(path)
+        return [value for values in (reader.GetSize(), reader.GetSpacing(), reader.GetOrigin()) for value in values[:2]]
+
+    beside = [image for image in tree.images if image.parent == segments.parent]
+    with suppress(DentalAIError, RuntimeError):
+        if len(beside) == 1 and np.allclose(geometry(beside[0]), geometry(segments), atol=1e-3):
+            return beside[0]
+    return None
 
 
 def header_notes(image: Path) -> dict[str, str]:
@@ -99,7 +77,8 @@ def _masks(tree: Tree) -> Iterator[Pair]:
     for path in tree.files:
         if "masks" in path.relative_to(tree.folder).parts[-3:-1] and (image := tree.image_for(path)):
             files[image].append(path)
-    for image, paths in files.items():
+    for image, named in files.items():
+        paths = [path for path in named if distance(path, image) == min(distance(one, image) for one in named)]
         yield Pair(image, paths[0], partial(label_files.masks, paths))
 
 
@@ -140,6 +119,9 @@ def _coco(tree: Tree) -> Iterator[Pair]:
 
 
 def _yolo(tree: Tree) -> Iterator[Pair]:
+    def from_lines(content: bytes) -> Sequence[str]:
+        return content.decode("utf-8-sig").strip().splitlines()
+
     def from_yaml(content: bytes) -> Sequence[str]:
         import yaml  # adding a case from the scene needs this file, and none of the packages for training
 
@@ -152,15 +134,20 @@ def _yolo(tree: Tree) -> Iterator[Pair]:
     pairs = [(path, image) for path in tree.ending(".txt") if (image := tree.image_for(path))]
     above = [path for parent in tree.folder.resolve().parents[:2] for path in parent.glob("data*.y*ml")]
     described = [*tree.ending(".yaml"), *tree.ending(".yml"), *above] if pairs else []
-    lists = [
-        *(
-            _parsed(path, lambda text: text.decode("utf-8-sig").strip().splitlines())
-            for path in tree.ending("classes.txt")
-        ),
-        *(_parsed(path, from_yaml) for path in described),
-    ]
+    lists = {
+        **{path: _parsed(path, from_lines) for path in tree.ending("classes.txt")},
+        **{path: _parsed(path, from_yaml) for path in described},
+    }
     for path, image in pairs:
-        yield Pair(image, path, partial(label_files.yolo, path, next(filter(None, lists), [])))
+        own = [one for one in lists if lists[one] and (_governs(one, path) or _governs(one, image))]
+        nearest = min(own, key=lambda one: distance(one, path), default=None)
+        yield Pair(image, path, partial(label_files.yolo, path, lists[nearest] if nearest else []))
+
+
+def _governs(class_list: Path, file: Path) -> bool:
+    """A list holds for its own folder and those within. One in `train` also holds for the other splits."""
+    folder = class_list.parent.resolve()
+    return (folder.parent if folder.name.lower() in SPLITS else folder) in (file.parent.resolve() / file.name).parents
 
 
 def _parsed(path: Path, parse: Callable[[bytes], Any]) -> Any:
@@ -170,7 +157,7 @@ def _parsed(path: Path, parse: Callable[[bytes], Any]) -> Any:
         raise DentalAIError(f"{path} cannot be read ({type(error).__name__}: {error})") from error
 
 
-#: Where an image has labels in several, the first counts.
+#: Where an image has labels in several, the nearest file counts, and then the first layout.
 LAYOUTS: dict[str, Callable[[Tree], Iterator[Pair]]] = {
     "nnunet": _nnunet,
     "segments": _segments,

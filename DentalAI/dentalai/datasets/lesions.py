@@ -114,7 +114,7 @@ def _image(rng: np.random.Generator, pixels: Array, x: Array, y: Array, is_crop:
     mean, deviation = pixels[::4, ::4].mean(), pixels[::4, ::4].std()
     if is_crop and not is_equalised:
         mean, deviation = _USUAL_GREY
-    image = cv2.remap(pixels, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
+    image: Array = cv2.remap(pixels, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
     if rng.random() < 0.3:  # some devices enhance edges so much that the dentin under enamel turns dark
         image += rng.uniform(0, 1.3) * (image - devices.blurred(image, rng.uniform(2, 7)))
     image = devices.developed(rng, image, rng.uniform(0, 0.9))
@@ -166,7 +166,7 @@ def _view(case: Case, part: DataSet, *, units: Sequence[float], size: Sequence[i
     ]
     crowns = [_crown_center(fdi, mask) for fdi, mask in numbered.items() for _ in range(_draws(fdi))]
     return _View(
-        pixels=(np.nan_to_num(pixels, nan=np.nanmean(pixels)).clip(0, 1) * 255).round().astype(np.uint8),
+        pixels=(np.nan_to_num(pixels, nan=float(np.nanmean(pixels))).clip(0, 1) * 255).round().astype(np.uint8),
         lesions=lesions,
         doubtful=[shape.mask for shape in case.shapes if shape.label == DOUBTFUL],
         lesion_centers=[mask.points.mean(0) for _, mask in lesions if mask.area > _SPECK_AREA * frame.scale.prod()],

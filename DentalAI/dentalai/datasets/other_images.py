@@ -61,8 +61,8 @@ def _dead_leaves(rng: np.random.Generator, shape: Shape) -> Array:
         _add_figure(rng, leaves, radius, value)
     y, x = np.indices(shape, np.float32)
     bend = rng.choice([0, 2, 6])
-    x, y = (np.float32(axis + bend * noise(rng, shape, rng.uniform(10, 40))) for axis in (x, y))
-    leaves = cv2.remap(leaves, np.asarray(x), np.asarray(y), cv2.INTER_NEAREST, borderMode=cv2.BORDER_REFLECT)
+    x, y = ((axis + bend * noise(rng, shape, rng.uniform(10, 40))).astype(np.float32) for axis in (x, y))
+    leaves = cv2.remap(leaves, x, y, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REFLECT).astype(np.uint8)
     image = rng.random(count + 1)[leaves]
     for grain, strength in ((rng.uniform(1, 4), 0.1), (rng.uniform(4, 15), 0.1), (rng.uniform(20, 70), 0.25)):
         image += (strength * rng.standard_normal(count + 1) * rng.random())[leaves] * noise(rng, shape, grain)
@@ -97,7 +97,7 @@ def _soft_tissue(rng: np.random.Generator, shape: Shape) -> Array:
 def _pattern(rng: np.random.Generator, shape: Shape) -> Array:
     """Stripes or tiles."""
     y, x = np.indices(shape) + rng.choice([0, 2]) * noise(rng, shape, 40)
-    turn, rates = rng.choice([0, rng.uniform(0, np.pi)]), rng.uniform(0.05, 0.6, 2) * (1, rng.integers(2))
+    turn, rates = rng.choice([0, rng.uniform(0, np.pi)]), rng.uniform(0.05, 0.6, 2) * np.array([1, rng.integers(2)])
     along, across = x * np.cos(turn) + y * np.sin(turn), y * np.cos(turn) - x * np.sin(turn)
     waves = np.tanh(rng.uniform(1, 9) * np.cos(rates[0] * along) * np.cos(rates[1] * across))
     return np.asarray(waves + rng.uniform(0, 2) * _clouds(rng, shape))

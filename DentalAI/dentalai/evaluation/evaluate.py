@@ -1,11 +1,11 @@
 """Measuring a model, and comparing it with another."""
 
-import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from dentalai import folders
 from dentalai.cbct.analysis import BY_METHOD
 from dentalai.datasets.cases import Case, ScanCase
 from dentalai.errors import DentalAIError
@@ -43,9 +43,9 @@ def evaluate(trial: Trial, progress: Callable[[float, str], None] = lambda share
     own, *rivals = everyone = examiners(trial)
     tasks = [own.task] if trial.task else BY_METHOD[trial.method or method_for(own.task)].TASKS
     cards = [own.card, *(own.models[task].card for task in tasks), *(rival.card for rival in rivals)]
-    with tempfile.TemporaryDirectory(prefix="dentalai-") as scratch:
+    with folders.scratch() as scratch:
         progress(0.05, "Reading the cases")
-        selection = selected(trial, cards, Path(scratch))
+        selection = selected(trial, cards, scratch)
         items, rows = selection.items, []
         for index, item in enumerate(items):
             progress(0.1 + 0.8 * index / len(items), f"Case {index + 1} of {len(items)}")
@@ -90,8 +90,8 @@ def on_card(content: Mapping[str, Any]) -> dict[str, Any]:
     return {key: content[key] for key in _ON_CARD if key in content}
 
 
-def record(folders: Iterable[Path], content: Mapping[str, Any]) -> None:
-    for folder in folders:
+def record(models: Iterable[Path], content: Mapping[str, Any]) -> None:
+    for folder in models:
         card = Card.read(folder)
         others = [f for f in card.figures if (f["method"], f["on"]) != (content["method"], content["on"])]
         replace(card, figures=[*others, on_card(content)]).write(folder)

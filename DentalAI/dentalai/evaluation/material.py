@@ -10,12 +10,13 @@ import numpy as np
 from dentalai.datasets.canines import generated_canines
 from dentalai.datasets.cases import Case, ScanCase, with_unerupted
 from dentalai.datasets.checks import Inspection
-from dentalai.datasets.entries import SPLITS, Entry, find_entries
+from dentalai.datasets.entries import Entry, find_entries
 from dentalai.datasets.fingerprints import Fingerprints
 from dentalai.datasets.labels import SOUND, UNTYPED
 from dentalai.datasets.material import Spilled
 from dentalai.datasets.mouths import Mouth
 from dentalai.datasets.splits import patients_of
+from dentalai.datasets.tree import SPLITS
 from dentalai.errors import DentalAIError
 from dentalai.evaluation import suites
 from dentalai.evaluation.examiner import upright

@@ -9,7 +9,15 @@ from dentalai.geometry import Array
 
 #: A numerator and a denominator.
 Ratio = tuple[float, float]
+#: Resampling fewer than these gives an interval that is far too narrow.
+LEAST_PATIENTS = 5
 _RESAMPLING = {"method": "percentile", "n_resamples": 2000, "rng": 0}
+
+
+def interval(low: float, high: float) -> dict[str, float]:
+    """Its `low` and `high` ends. If every patient scores alike, resampling them tells nothing, and there is none."""
+    low, high = round(float(low), 4), round(float(high), 4)
+    return {"low": low, "high": high} if low < high else {}
 
 
 def f1(correct: int, reported: int, true: int) -> Ratio:
@@ -29,14 +37,14 @@ def pooled(scans: Sequence[Mapping[str, Ratio]]) -> dict[str, dict[str, float]]:
         if not len(counts):
             continue
         figures[name] = {"value": round(float(counts[:, 0].sum() / counts[:, 1].sum()), 4)}
-        if len(counts) > 1:
+        if len(counts) >= LEAST_PATIENTS:
             low, high = bootstrap(
                 counts.T,
                 lambda above, below, axis: above.sum(axis) / below.sum(axis),
                 paired=True,
                 **_RESAMPLING,
             ).confidence_interval
-            figures[name].update(low=round(float(low), 4), high=round(float(high), 4))
+            figures[name].update(interval(low, high))
     return figures
 
 
@@ -67,5 +75,5 @@ def paired(first: Sequence[Mapping[str, Ratio]], second: Sequence[Mapping[str, R
         if count > 1:
             low, high = bootstrap(places, difference, paired=True, **_RESAMPLING).confidence_interval
             test = permutation_test(places, difference, permutation_type="samples", n_resamples=4999, rng=0)
-            figures[name].update(low=round(float(low), 4), high=round(float(high), 4), p=round(float(test.pvalue), 4))
+            figures[name].update(interval(low, high) if count >= LEAST_PATIENTS else {}, p=round(float(test.pvalue), 4))
     return figures

@@ -13,7 +13,7 @@ from dentalai.evaluation.examiner import Examiner
 from dentalai.evaluation.material import Item
 from dentalai.evaluation.tables import tables
 from dentalai.evaluation.trial import EVALUATION_FILE, PAGE_FILE
-from dentalai.folders import free_name, new_folder
+from dentalai.folders import write_folder
 from dentalai.io import pages
 from dentalai.io.radiograph_overview import outlined
 from dentalai.io.sheets import write_sheet
@@ -30,13 +30,15 @@ def write(folder: Path, content: Mapping[str, Any], items: Sequence[Item], exami
     """If `folder` exists, the new one has a suffix; it is returned."""
     worst = sorted(zip(content["cases"], items, strict=True), key=lambda pair: pair[0]["scores"][0])[:_PICTURED]
     pictured = [(row, _pictures(item.load(), item.kind, examiner)) for row, item in worst]
-    folder, own = free_name(folder), tables(content)
-    with new_folder(folder) as draft:
+    own = tables(content)
+
+    def fill(draft: Path) -> None:
         (draft / EVALUATION_FILE).write_text(json.dumps(content, indent=1), encoding="utf-8")
         for name, columns in own.items():
             write_sheet(draft / f"{name}.csv", columns)
         pages.write_page(draft / PAGE_FILE, "evaluation.html", content=content, tables=own, worst=pictured)
-    return folder
+
+    return write_folder(folder, fill)
 
 
 def _pictures(case: Case | ScanCase, kind: str, examiner: Examiner) -> dict[str, Image.Image]:

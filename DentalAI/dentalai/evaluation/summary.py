@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from dentalai.evaluation import statistics
-from dentalai.evaluation.ratios import Ratio, pooled, summed
+from dentalai.evaluation.ratios import LEAST_PATIENTS, Ratio, interval, pooled, summed
 from dentalai.evaluation.scores import Score
 from dentalai.evaluation.statistics import Figure
 from dentalai.geometry import Array
@@ -38,7 +38,7 @@ def summarise(scores: Sequence[Score], patients: Sequence[int]) -> dict[str, Any
     # The first row is the patients as they are.
     draws = np.random.default_rng(0).multinomial(len(matrices), np.full(len(matrices), 1 / len(matrices)), _RESAMPLES)
     resampled = np.tensordot(
-        np.vstack([np.ones(len(matrices)), draws[: _RESAMPLES * (len(matrices) > 1)]]), matrices, 1
+        np.vstack([np.ones(len(matrices)), draws[: _RESAMPLES * (len(matrices) >= LEAST_PATIENTS)]]), matrices, 1
     )
     counts, curves = statistics.class_counts(resampled), _curves(scores, labels[:-1])
     figures = pooled(by_patient(scores, patients))
@@ -71,8 +71,7 @@ def _figure(values: Array) -> Figure:
     """From the value and its resamples."""
     if not np.isfinite(values[0]):
         return {}
-    ends = dict(zip(("low", "high"), np.nanpercentile(values, (2.5, 97.5)), strict=True)) if len(values) > 1 else {}
-    return {name: round(float(value), 4) for name, value in {"value": values[0], **ends}.items()}
+    return {"value": round(float(values[0]), 4), **interval(*np.nanpercentile(values, (2.5, 97.5)))}
 
 
 def _class_row(counts: Array, curve: dict[str, Any] | None, *, is_exact: bool) -> dict[str, Any]:

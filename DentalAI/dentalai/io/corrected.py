@@ -15,8 +15,9 @@ from dentalai.errors import DentalAIError
 from dentalai.findings import Findings
 from dentalai.geometry import Box, Grid
 from dentalai.io import FINDINGS_FILE, SEGMENTS_FILE
-from dentalai.io.outcome import AnyImage, Outcome
+from dentalai.io.outcome import AnyImage, Outcome, check_image
 from dentalai.io.segmentation import read_segments
+from dentalai.radiograph import TURNS, Radiograph
 from dentalai.radiograph_findings import RadiographFindings
 from dentalai.radiograph_result import RadiographResult
 from dentalai.segments import Drawn, Segment
@@ -38,12 +39,23 @@ def read_outcome(folder: Path, image: AnyImage) -> Outcome:
 
 
 def corrected(findings: Findings | RadiographFindings, drawn: Mapping[str, Drawn], image: AnyImage) -> Outcome:
-    if isinstance(findings, Findings):
-        if isinstance(image, Volume) and all(image.grid.region(tooth.box.corners) for tooth in findings.teeth):
-            return Outcome(_of_scan(findings, drawn, image), image)
-    elif image.grid.shape == (1, *findings.size[::-1]):
-        return Outcome(_of_radiograph(findings, drawn, image.grid), image)
-    raise DentalAIError("the result is of another image")
+    if isinstance(image, Radiograph) and findings.signature is None:
+        image = _turned_like(image, drawn)
+    check_image(findings, image)
+    if isinstance(findings, RadiographFindings):
+        # The segments lie where the pixels did at the detection, which depends on how the image was opened.
+        return Outcome(_of_radiograph(findings, drawn, (findings.signature or image).grid), image)
+    assert isinstance(image, Volume)
+    return Outcome(_of_scan(findings, drawn, image), image)
+
+
+def _turned_like(radiograph: Radiograph, drawn: Mapping[str, Drawn]) -> Radiograph:
+    """Findings without a signature may be of the file as it is stored, if its orientation was not understood then."""
+    if first := next(iter(drawn.values()), None):
+        for turned in map(radiograph.turned, TURNS):
+            if np.allclose(turned.grid.steps[1:], first.grid.steps[1:]) and turned.grid.region(first.grid.corners):
+                return turned
+    return radiograph
 
 
 def _of_scan(findings: Findings, drawn: Mapping[str, Drawn], scan: Volume) -> Result:

@@ -38,6 +38,16 @@ def read_volume(headers: Sequence[Header]) -> Volume:
     return Volume(voxels, grid)
 
 
+def read_middle(headers: Sequence[Header]) -> Volume:
+    """The middle slice of a series, or all of a single file."""
+    if len(headers) == 1:
+        return read_volume(headers)
+    order, grid = arranged(headers)
+    middle = len(order) // 2
+    region = (slice(middle, middle + 1), *(slice(0, side) for side in grid.shape[1:]))
+    return Volume(_pixels(Path(str(headers[order[middle]].place))), grid.crop(region))
+
+
 def arranged(headers: Sequence[Header]) -> tuple[Array, Grid]:
     """The order of the slices or frames, and their grid."""
     for header in (header for header in headers if not header.shape):

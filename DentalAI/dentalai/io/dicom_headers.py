@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, cast
 
 import pydicom
 
@@ -16,6 +16,7 @@ Place = Path | Member
 
 #: Fewer images than this are scouts or radiographs.
 _LEAST_SLICES = 8
+_EMPTY_ELEMENT, _MOST_EMPTY_ELEMENTS = bytes(8), 1000
 _RADIOGRAPHIC, _NOT_IMAGES = ("CR", "DX", "IO", "PX", "RG"), ("RTDOSE", "SEG", "XC")
 _CT_CLASS = b"1.2.840.10008.5.1.4.1.1.2\0"
 _IMAGE_CLASSES = (
@@ -43,6 +44,21 @@ class Header(NamedTuple):
     is_colour: bool = False
 
 
+class _StoppingAtZeros:
+    """A file for pydicom, which would take minutes to read a zero-filled one as empty elements of eight bytes."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.seek, self.tell, self._read, self._empty_elements = file.seek, file.tell, file.read, 0
+
+    def read(self, size: int = -1) -> bytes:
+        data = self._read(size)
+        if size == len(_EMPTY_ELEMENT):
+            self._empty_elements = self._empty_elements + 1 if data == _EMPTY_ELEMENT else 0
+            if self._empty_elements > _MOST_EMPTY_ELEMENTS:
+                raise ValueError("it is filled with zeros")
+        return data
+
+
 @contextmanager
 def discreetly() -> Iterator[None]:
     """Pydicom and highdicom quote a value that breaks a rule, and it may be a patient's name."""
@@ -62,9 +78,9 @@ def read_header(place: Place) -> Header | None:
             return None
         file.seek(0)
         try:
-            return _parsed(place, file)
+            return _parsed(place, cast(IO[bytes], _StoppingAtZeros(file)))
         except Exception:  # pydicom raises many kinds for a damaged file
-            is_image = any(name in start for name in _IMAGE_CLASSES)
+            is_image = any(name in start for name in _IMAGE_CLASSES) or not any(start[132:])
             return Header(place, modality="CT" * (_CT_CLASS in start)) if is_image else None
 
 

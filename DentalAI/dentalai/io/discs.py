@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import shutil
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Collection, Iterable, Iterator
@@ -13,12 +12,15 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from dentalai.errors import DentalAIError, Several
+from dentalai.folders import scratch
 from dentalai.io import PICTURE_SUFFIXES, VOLUME_SUFFIXES
 from dentalai.io.dicom_headers import Header, Place, discreetly, read_header, sorted_out
-from dentalai.limits import MAX_UNPACKED_BYTES
+from dentalai.limits import check_bytes
 from dentalai.packed import Member
 
-_ZIP_ERRORS = (EOFError, NotImplementedError, RuntimeError, zipfile.BadZipFile, zlib.error)
+ZIP_ERRORS = (EOFError, NotImplementedError, RuntimeError, zipfile.BadZipFile, zlib.error)
+UNOPENED_ARCHIVE = "it is an archive that DentalAI cannot open; unpack it first"
+_UNREAD_ARCHIVES = (".7z", ".iso", ".rar", ".tar", ".tar.gz", ".tgz")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,14 +53,13 @@ class Found:
         if not self.archive:
             yield [Path(name) for name in self.files]
             return
-        with tempfile.TemporaryDirectory(prefix="dentalai-") as folder:
-            yield self._unpacked(Path(folder))
+        with scratch() as folder:
+            yield self._unpacked(folder)
 
     def _unpacked(self, folder: Path) -> list[Path]:
         try:
             with zipfile.ZipFile(self.archive) as archive:
-                if sum(archive.getinfo(name).file_size for name in self.files) > MAX_UNPACKED_BYTES:
-                    raise DentalAIError(f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes")
+                check_bytes(sum(archive.getinfo(name).file_size for name in self.files))
                 parents = sorted({PurePosixPath(name).parent for name in self.files})
                 paths = []
                 for name in map(PurePosixPath, self.files):
@@ -69,7 +70,7 @@ class Found:
                     with archive.open(name_in_archive) as content, path.open("wb") as copy:
                         shutil.copyfileobj(content, copy)
                 return paths
-        except _ZIP_ERRORS as error:
+        except ZIP_ERRORS as error:
             raise DentalAIError(_zip_problem(error)) from error
 
 
@@ -91,10 +92,8 @@ def find_images(path: Path, *, leave_out: Collection[Path] = ()) -> list[Found]:
         found.append(Found(is_scan=False, files=[error.filename], problem=f"it cannot be read ({error.strerror})"))
 
     for folder, folders, names in os.walk(path, onerror=unreadable):
-        folders[:] = [
-            name for name in folders if not _is_hidden(name) and Path(folder, name).resolve() not in leave_out
-        ]
-        files += [file for name in names if not _is_hidden(name) and (file := Path(folder, name)).is_file()]
+        folders[:] = [name for name in folders if not is_hidden(name) and Path(folder, name).resolve() not in leave_out]
+        files += [file for name in names if not is_hidden(name) and (file := Path(folder, name)).is_file()]
     found += [one for file in files if is_archive(file) for one in _in_archive(file)]
     return sorted([*found, *found_among(sorted(files))], key=lambda one: one.path)
 
@@ -111,6 +110,8 @@ def found_among(places: Iterable[Place], archive: str = "") -> list[Found]:
             try:
                 if is_volume_file(name):
                     found += [one(True, place, *_data_beside(place, places))] * (not name.endswith(".seg.nrrd"))
+                elif name.endswith(_UNREAD_ARCHIVES) or (archive and name.endswith(".zip")):
+                    found.append(one(False, place, problem=UNOPENED_ARCHIVE))
                 elif header := read_header(place):
                     headers.append(header)
                 elif name.endswith((*PICTURE_SUFFIXES, ".dcm")) and not _is_other_dicom(place):
@@ -135,7 +136,7 @@ def chosen(found: list[Found], number: int | None, what: str, root: Path) -> Fou
     raise Several(f"it holds {len(found)} {what}{'s' * (len(found) > 1)}; choose one by its number. {listed}", choices)
 
 
-def _is_hidden(name: str) -> bool:
+def is_hidden(name: str) -> bool:
     return (name.startswith(".") and name not in (".", "..")) or name == "__MACOSX"
 
 
@@ -157,9 +158,9 @@ def _in_archive(path: Path) -> list[Found]:
         with zipfile.ZipFile(path) as archive:
             names = [name for name in sorted(archive.namelist()) if not name.endswith("/")]
             return found_among(
-                (Member(archive, name) for name in names if not any(map(_is_hidden, name.split("/")))), str(path)
+                (Member(archive, name) for name in names if not any(map(is_hidden, name.split("/")))), str(path)
             )
-    except (OSError, *_ZIP_ERRORS) as error:
+    except (OSError, *ZIP_ERRORS) as error:
         return [Found(is_scan=True, files=[str(path)], problem=_zip_problem(error))]
 
 

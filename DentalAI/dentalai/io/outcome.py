@@ -8,10 +8,12 @@ import numpy as np
 from PIL import Image
 
 from dentalai.cbct.analysis import Result
+from dentalai.errors import DentalAIError
 from dentalai.findings import Findings
 from dentalai.geometry import Array, Grid
 from dentalai.io.overview import scan_picture
 from dentalai.io.radiograph_overview import radiograph_picture
+from dentalai.limits import checked
 from dentalai.radiograph import Radiograph
 from dentalai.radiograph_findings import RadiographFindings
 from dentalai.radiograph_result import RadiographResult
@@ -21,10 +23,32 @@ AnyResult = Result | RadiographResult
 AnyImage = Volume | Radiograph
 
 
+def check_image(findings: Findings | RadiographFindings, image: AnyImage) -> None:
+    if not is_of(findings, image):
+        raise DentalAIError("the result is of another image, or this one was cropped, moved or filtered after Detect")
+
+
+def is_of(findings: Findings | RadiographFindings, image: AnyImage) -> bool:
+    """Whether they were found in that image. Without a signature, only its size and place can be checked."""
+    signature = findings.signature
+    if isinstance(findings, RadiographFindings):
+        if not isinstance(image, Radiograph) or image.grid.shape != (1, *findings.size[::-1]):
+            return False
+        return signature is None or signature.matches_voxels(image.pixels[None])
+    if not isinstance(image, Volume):
+        return False
+    if signature is None:
+        return all(image.grid.region(tooth.box.corners) for tooth in findings.teeth)
+    return signature.matches(image.array, image.grid) or signature.matches(checked(image).array, image.grid)
+
+
 @dataclass(frozen=True)
 class Outcome:
     result: AnyResult
     image: AnyImage
+
+    def __post_init__(self) -> None:
+        check_image(self.findings, self.image)
 
     @property
     def findings(self) -> Findings | RadiographFindings:

@@ -10,7 +10,8 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from dentalai.errors import DentalAIError
 from dentalai.io import PICTURE_SUFFIXES
 from dentalai.io.dicom import reader_for
-from dentalai.io.discs import Found, chosen, find_images, is_archive
+from dentalai.io.discs import UNOPENED_ARCHIVE, Found, chosen, find_images, is_archive
+from dentalai.io.patient_orientation import dicom_turn
 from dentalai.limits import MAX_PIXELS, check_pixels
 from dentalai.periapical.mounts import MOST_IMAGES, mounted
 from dentalai.radiograph import Radiograph, Turn
@@ -27,7 +28,9 @@ _EXIF_TURNS = {
 }
 _PIXEL_SPACING, _IMAGER_SPACING, _ASPECT = "0028|0030", "0018|1164", "0028|0034"
 _PHOTOMETRIC, _PRESENTATION_SHAPE = "0028|0004", "2050|0020"
-_PATIENT_ORIENTATION, _MODALITY = "0020|0020", "0008|0060"
+_PATIENT_ORIENTATION, _IMAGE_ORIENTATION, _MODALITY = "0020|0020", "0020|0037", "0008|0060"
+#: Images that are no projection radiograph, whatever they look like.
+_OTHER_MODALITIES = ("ES", "GM", "MG", "MR", "NM", "OCT", "OP", "OPT", "PT", "SM", "US", "XC")
 
 
 def read_radiograph(path: Path | str, image: int | None = None) -> Radiograph:
@@ -43,9 +46,10 @@ def find_radiograph(path: Path, image: int | None = None) -> Found:
         raise DentalAIError("there is no such file")
     if not path.is_dir() and not is_archive(path):
         return Found(is_scan=False, files=[str(path)])
-    if not (found := [one for one in find_images(path) if not one.is_scan or one.problem]):
+    found = [one for one in find_images(path) if not one.is_scan or one.problem]
+    if not found:
         raise DentalAIError("it holds no radiograph")
-    return chosen(found, image, "image", path)
+    return chosen([one for one in found if one.problem != UNOPENED_ARCHIVE] or found, image, "image", path)
 
 
 def read_found(found: Found) -> Radiograph:
@@ -116,6 +120,8 @@ def _tag(reader: sitk.ImageFileReader, tag: str) -> list[str]:
 
 def _read_dicom(reader: sitk.ImageFileReader) -> Radiograph:
     columns, rows, frames = reader.GetSize()
+    for modality in set(_tag(reader, _MODALITY)) & set(_OTHER_MODALITIES):
+        raise DentalAIError(f"its modality is {modality}, so it is no dental radiograph")
     if frames > MOST_IMAGES:
         raise DentalAIError(f"it holds {frames} frames, so it is a scan rather than a radiograph")
     check_pixels((rows * frames, columns))
@@ -134,10 +140,5 @@ def _read_dicom(reader: sitk.ImageFileReader) -> Radiograph:
 
 
 def _dicom_turn(reader: sitk.ImageFileReader) -> Turn:
-    """Patient Orientation names where a row, and then a column, runs to. Upright is toward the left and the feet."""
-    across, down = [*(part[:1] for part in _tag(reader, _PATIENT_ORIENTATION)), "", ""][:2]
-    transpose = across in ("F", "H")
-    across, down = (down, across) if transpose else (across, down)
-    if across not in ("L", "R") or down not in ("F", "H") or _tag(reader, _MODALITY) == ["IO"]:
-        return Turn()
-    return Turn(transpose, rows=down == "H", columns=across == "R")
+    cosines = [float(part) for part in _tag(reader, _IMAGE_ORIENTATION) if part]
+    return dicom_turn(_tag(reader, _PATIENT_ORIENTATION), cosines)

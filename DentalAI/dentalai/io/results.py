@@ -1,11 +1,12 @@
 """The folder of a result."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 from PIL import Image
 
-from dentalai.folders import free_name, new_folder
+from dentalai.folders import write_folder
 from dentalai.io import FINDINGS_FILE, OVERVIEW_FILE, PANORAMA_FILE, SEGMENTS_FILE
 from dentalai.io.captions import captioned
 from dentalai.io.exports import Exports
@@ -24,10 +25,8 @@ def write_result(
     exports: Exports | None = None,
 ) -> Path:
     """Write a new folder, whole or not at all. If `folder` exists, the new one has a suffix; it is returned."""
-    folder = free_name(Path(folder))
-    with new_folder(folder) as draft:
-        fill(draft, Outcome(result, image), with_overview=with_overview, exports=exports)
-    return folder
+    outcome = Outcome(result, image)
+    return write_folder(Path(folder), lambda draft: fill(draft, outcome, with_overview=with_overview, exports=exports))
 
 
 def fill(
@@ -35,6 +34,8 @@ def fill(
 ) -> None:
     """Segments that are not `packed` load sooner."""
     result, findings, grid = outcome.result, outcome.findings, outcome.image.grid
+    if findings.signature and not outcome.is_scan:  # its segments are about to be written on this grid
+        findings.signature = replace(findings.signature, grid=grid)
     (folder / FINDINGS_FILE).write_text(json.dumps(findings.to_dict(), allow_nan=False), encoding="utf-8")
     if isinstance(result, RadiographResult):
         write_outlines(folder / SEGMENTS_FILE, result.segments, grid, findings.name, packed=packed)

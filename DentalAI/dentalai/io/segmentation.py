@@ -11,7 +11,7 @@ import SimpleITK as sitk
 from dentalai import styles
 from dentalai.errors import DentalAIError
 from dentalai.geometry import Array, Grid
-from dentalai.limits import check_size
+from dentalai.io.itk_files import header_of, write_image
 from dentalai.masks import Mask
 from dentalai.segments import MEASURED_TAG, Drawn, Segment, checksum, cut_out, label_map
 from dentalai.volume import Volume
@@ -24,11 +24,8 @@ _MOST_IN_LAYER = 255
 
 def read_segments(path: Path) -> dict[str, Drawn]:
     """Those that are not empty, by ID."""
-    reader = sitk.ImageFileReader()
-    reader.SetFileName(str(path))
     try:
-        reader.ReadImageInformation()
-        check_size((*reader.GetSize(), reader.GetNumberOfComponents()))
+        reader = header_of(path)
         volume = Volume.from_itk(reader.Execute())
     except (RuntimeError, ValueError) as error:
         raise DentalAIError(f"{path.name} is missing, damaged or not a segmentation") from error
@@ -105,4 +102,4 @@ def _write(path: Path, image: sitk.Image, entries: list[dict[str, str]], packed:
     header.update({f"Segment{i}_{key}": value for i, entry in enumerate(entries) for key, value in entry.items()})
     for key, value in header.items():
         image.SetMetaData(key, value)
-    sitk.WriteImage(image, str(path), useCompression=packed, compressionLevel=1)
+    write_image(image, path, compressed=packed)

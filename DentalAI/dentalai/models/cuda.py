@@ -6,6 +6,7 @@ from functools import cache
 from importlib.util import find_spec
 
 
+@cache
 def has_driver() -> bool:
     """Whether NVIDIA's driver is installed. This is quick, and importing torch is not."""
     try:

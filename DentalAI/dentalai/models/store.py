@@ -10,7 +10,7 @@ from typing import IO
 
 from dentalai.errors import DentalAIError
 from dentalai.folders import free_name, new_file, new_folder
-from dentalai.home import change_settings, home, settings
+from dentalai.home import change_settings, chosen_models, home
 from dentalai.models.card import CARD_FILE, GRAPH_FILE, WEIGHTS_FILE, Card
 from dentalai.models.tasks import purpose_of
 
@@ -30,20 +30,33 @@ def folder_of(model: Path | str) -> Path:
 
 def model_folders(chosen: Iterable[Path | str] = ()) -> dict[str, Path]:
     """Each task's model folder: the one in `chosen`, or else the one that the user set, or else the bundled one."""
+    folders = {Card.read(folder).task: folder for folder in map(folder_of, chosen)}
+    for task, name in chosen_models().items():
+        if task not in folders and name not in installed():
+            raise DentalAIError(
+                f"the model {name}, which was chosen for {task}, is gone or has lost its card. Put it back, or choose "
+                f"another in the DentalAI module or with: dentalai models unuse {name}"
+            )
+    return {**folders_in_use(), **folders}
+
+
+def folders_in_use() -> dict[str, Path]:
+    """Each task's, as the user set it. A task whose chosen model is gone has none."""
     known = installed()
-    in_use = {task: known[name] for task, name in settings().get("models", {}).items() if name in known}
-    return {**_models_in(BUNDLED), **in_use, **{Card.read(folder).task: folder for folder in map(folder_of, chosen)}}
+    names = {**{name: name for name in _models_in(BUNDLED)}, **chosen_models()}
+    return {task: known[name] for task, name in names.items() if name in known}
 
 
 def use_model(name: str) -> None:
     """From now on, Detect uses it for its task."""
-    change_settings(models={**settings().get("models", {}), Card.read(_named(name)).task: name})
+    change_settings(models={**chosen_models(), Card.read(_named(name)).task: name})
 
 
 def stop_using(name: str) -> None:
     """Its task goes back to the bundled model, if there is one."""
-    _named(name)
-    change_settings(models={task: own for task, own in settings().get("models", {}).items() if own != name})
+    if name not in chosen_models().values():
+        _named(name)
+    change_settings(models={task: own for task, own in chosen_models().items() if own != name})
 
 
 def new_model_folder(name: str) -> Path:
@@ -73,7 +86,7 @@ def import_model(source: Path, name: str | None = None) -> str:
         raise DentalAIError(re.sub(r"\S*\.partial-\w+", lambda _: str(source), str(error))) from error
     except (AttributeError, KeyError, RuntimeError, TypeError, ValueError, zipfile.BadZipFile) as error:
         raise DentalAIError(f"{source} is not a DentalAI model ({error})") from error
-    if card.task not in model_folders():
+    if card.task not in folders_in_use():
         use_model(name)
     return name
 

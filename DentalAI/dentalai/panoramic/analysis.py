@@ -9,6 +9,7 @@ from dentalai.panoramic import marks, relations, survey
 from dentalai.panoramic.caries import find_caries
 from dentalai.panoramic.charting import chart
 from dentalai.panoramic.rows import settle
+from dentalai.pictures import exposed, whole
 from dentalai.radiograph import Radiograph
 from dentalai.radiograph_result import RadiographResult, new_findings
 
@@ -46,6 +47,12 @@ def analyse_look(look: survey.FirstLook, *, anyway: bool) -> RadiographResult:
         pixels, findings.negative = -pixels, True
         findings.warnings.append("The image is a negative, and was inverted for the analysis.")
 
+    field = exposed(pixels)
+    if not np.array_equal(field, whole(pixels)):
+        inside, (x0, y0, x1, y1) = pixels, field
+        pixels = np.full(pixels.shape, np.nan, np.float32)
+        pixels[y0:y1, x0:x1] = inside[y0:y1, x0:x1]
+
     model = models["panoramic-teeth"]
     sighting, placed = settle(model.outputs, model.card.preprocessing, pixels, first.frame)
     clear = sum(tooth.seen.score > _CLEAR_SCORE for tooth in placed)
@@ -56,7 +63,7 @@ def analyse_look(look: survey.FirstLook, *, anyway: bool) -> RadiographResult:
     if findings.calibrated and not _is_plausible(sighting.frame.scale * radiograph.spacing):
         findings.calibrated = False
         findings.warnings.append("The stated pixel size does not fit a jaw, so sizes are in pixels.")
-    masks, unerupted = chart(findings, sighting, placed)
+    masks, unerupted = chart(findings, sighting, placed, field)
     find_caries(findings, pixels, masks, unerupted, sighting.frame, models["panoramic-caries"])
     relations.relate_lesions(findings, masks)
 

@@ -4,11 +4,12 @@ import numpy as np
 
 from dentalai import teeth
 from dentalai.findings import tooth_ids
+from dentalai.geometry import Array
 from dentalai.masks import Mask
 from dentalai.panoramic import relations
 from dentalai.panoramic.canines import CANINES, axis_of
 from dentalai.panoramic.channels import RESTORATIONS
-from dentalai.panoramic.frame import typical
+from dentalai.panoramic.frame import Frame, typical
 from dentalai.panoramic.rows import Placed
 from dentalai.panoramic.sighting import Sighting
 from dentalai.pictures import mask_above
@@ -20,10 +21,17 @@ _LEAST_AREA = {"filling": 12, "bridge": 250, "implant": 150}
 # How far a canine's tip stands above its neighbours' when the model may call it unerupted, and when it surely is.
 _RAISED, _FAR_RAISED = 10, 38
 _WHOLE_CANINE = 60
+# An outline this near to the image's edge is cut by it. A place must be in view this far to each side, and up and down.
+_AT_EDGE, _IN_VIEW = 3, np.array([18, 10])
 
 
-def chart(findings: RadiographFindings, sighting: Sighting, placed: list[Placed]) -> tuple[dict[str, Mask], set[str]]:
-    """Fill in the teeth and restorations. Returns their outlines by ID, and the IDs of the unerupted teeth."""
+def chart(
+    findings: RadiographFindings, sighting: Sighting, placed: list[Placed], field: Array
+) -> tuple[dict[str, Mask], set[str]]:
+    """Fill in the teeth and restorations. `field` is the rectangle that was exposed.
+
+    Returns their outlines by ID, and the IDs of the unerupted teeth.
+    """
     shape = findings.size[::-1]
     findings.frame = [sighting.frame.origin.tolist(), sighting.frame.scale.tolist()]
     placed = [t for t in placed if t.seen.score >= _FAINT_BELOW or t.number is None or t.number.candidates]
@@ -32,10 +40,10 @@ def chart(findings: RadiographFindings, sighting: Sighting, placed: list[Placed]
     masks = {}
     for (tooth, mask), tooth_id in zip(found, tooth_ids([_fdi(tooth) for tooth, _ in found]), strict=True):
         masks[tooth_id] = mask
-        findings.teeth.append(_tooth(tooth_id, tooth, mask, findings.size))
-    for kind, field in zip(RESTORATIONS, sighting.areas, strict=True):
+        findings.teeth.append(_tooth(tooth_id, tooth, mask, field, sighting.frame))
+    for kind, logits in zip(RESTORATIONS, sighting.areas, strict=True):
         least = _LEAST_AREA[kind] * sighting.frame.scale.prod()
-        pieces = [piece for piece in mask_above(field, 0, sighting.rectangle, shape).pieces() if piece.area > least]
+        pieces = [piece for piece in mask_above(logits, 0, sighting.rectangle, shape).pieces() if piece.area > least]
         for number, piece in enumerate(sorted(pieces, key=lambda piece: piece.left), 1):
             masks[f"{kind}_{number}"] = piece
             findings.restorations.append(Restoration(id=f"{kind}_{number}", kind=kind))
@@ -52,7 +60,9 @@ def chart(findings: RadiographFindings, sighting: Sighting, placed: list[Placed]
     for canine in (tooth for tooth in findings.teeth if tooth.fdi in CANINES):
         canine.erupted = not _is_buried(canine, findings, masks, suspected=canine.fdi in buried)
     _account(
-        findings, {fdi for tooth, _ in found if tooth.number and not _fdi(tooth) for fdi in tooth.number.candidates}
+        findings,
+        field,
+        {fdi for tooth, _ in found if tooth.number and not _fdi(tooth) for fdi in tooth.number.candidates},
     )
     unerupted = {
         tooth.id
@@ -66,7 +76,7 @@ def _fdi(tooth: Placed) -> int | None:
     return tooth.number.fdi if tooth.number and tooth.number.confidence >= _UNNUMBERED_BELOW else None
 
 
-def _tooth(tooth_id: str, tooth: Placed, mask: Mask, size: list[int]) -> OutlinedTooth:
+def _tooth(tooth_id: str, tooth: Placed, mask: Mask, field: Array, frame: Frame) -> OutlinedTooth:
     number, review = tooth.number, []
     if number and not _fdi(tooth):
         review.append(
@@ -77,6 +87,9 @@ def _tooth(tooth_id: str, tooth: Placed, mask: Mask, size: list[int]) -> Outline
         review.append(f"it may be {' or '.join(others)}" if others else "its number is doubtful")
     if tooth.seen.score < _FAINT_BELOW:
         review.append("it is faint")
+    at_edge = (mask.rectangle - field) * (1, 1, -1, -1) <= _AT_EDGE * np.tile(frame.scale, 2)
+    if at_edge[::2].any() and _fdi(tooth):
+        review.append("the side of the image cuts it")
     return OutlinedTooth(
         id=tooth_id,
         fdi=_fdi(tooth),
@@ -85,7 +98,7 @@ def _tooth(tooth_id: str, tooth: Placed, mask: Mask, size: list[int]) -> Outline
         rectangle=mask.rectangle.tolist(),
         review=review,
         primary=number is None,
-        cut_off=bool((np.abs(mask.rectangle - (0, 0, *size)) <= 1).any()),
+        cut_off=bool(at_edge.any()),
     )
 
 
@@ -103,11 +116,11 @@ def _is_buried(canine: OutlinedTooth, findings: RadiographFindings, masks: dict[
     )
 
 
-def _account(findings: RadiographFindings, possible: set[int]) -> None:
+def _account(findings: RadiographFindings, field: Array, possible: set[int]) -> None:
     frame = relations.frame_of(findings)
     for fdi in (fdi for fdi in teeth.PERMANENT if not findings.tooth(fdi)):
-        corners = frame.to_image(typical(fdi)[:2] + np.array([[-8, -10], [8, 10]]))
-        if (corners < 0).any() or (corners > findings.size).any():
+        corners = frame.to_image(typical(fdi)[:2] + np.array([-_IN_VIEW, _IN_VIEW]))
+        if (corners < field[:2]).any() or (corners > field[2:]).any():
             findings.outside_scan.append(fdi)
         elif fdi in possible or findings.mixed_dentition or not (findings.teeth or findings.restorations):
             findings.undetermined.append(fdi)

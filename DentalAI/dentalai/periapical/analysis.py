@@ -18,6 +18,10 @@ from dentalai.radiograph_result import RadiographResult, new_findings
 TASK = "intraoral"
 TASKS = (survey.TASK, TASK)
 
+_NOT_INTRAORAL = "it does not look like a periapical or bitewing radiograph"
+# The model outlines real teeth alike in every turn, and other things differently in each. For each of these chances
+# that the survey gives, the turns must agree at least this well.
+_LEAST_AGREEMENT = ((0.8, 0.98, 0.99), (0.75, 0.55, 0.0))
 # Labels are decided on a grid no finer than this, which is far finer than the model's.
 _FINEST = 1100
 # A sensor's long side is 25 to 55 mm, and an occlusal film's 76.
@@ -35,23 +39,28 @@ def analyse(radiograph: Radiograph, *, models: Models | None = None, anyway: boo
 def analyse_look(look: survey.FirstLook, *, anyway: bool) -> RadiographResult:
     radiograph, models, pixels = look.radiograph, look.models, look.pixels
     findings, images = new_findings("intraoral", radiograph), _intraoral_images(look)
-    if not images:
+    if not images and not anyway:
+        raise RefusedImage(_NOT_INTRAORAL)
+    chance = float(np.mean([one.chance for _, one in images])) if images else 0.0
+    films = [(rectangle, one.negative) for rectangle, one in images] or [(whole(pixels).astype(int), False)]
+    model, labels, agreements = models[TASK], np.zeros(pixels.shape, np.uint8), []
+    for (x0, y0, x1, y1), negative in films:
+        turns = _quarter_turns(-pixels[y0:y1, x0:x1] if negative else pixels[y0:y1, x0:x1], model)
+        labels[y0:y1, x0:x1] = _labels(turns.mean(0), (y1 - y0, x1 - x0))
+        agreements.append(_agreement(turns))
+    if not images or np.mean(agreements) < np.interp(chance, *_LEAST_AGREEMENT):
         if not anyway:
-            raise RefusedImage("it does not look like a periapical or bitewing radiograph")
-        images = [(whole(pixels).astype(int), False)]
+            raise RefusedImage(_NOT_INTRAORAL)
         findings.warnings.append("The image was not recognised as intraoral, so none of this may be right.")
-    findings.negative = all(negative for _, negative in images)
-    if any(negative for _, negative in images):
+    findings.negative = all(negative for _, negative in films)
+    if any(negative for _, negative in films):
         findings.warnings.append("The image is a negative, and was inverted for the analysis.")
-    findings.images = [rectangle.tolist() for rectangle, _ in images]
-    longest_mm = max(((rectangle[2:] - rectangle[:2]) * radiograph.spacing).max() for rectangle, _ in images)
+    findings.images = [rectangle.tolist() for rectangle, _ in films]
+    longest_mm = max(((rectangle[2:] - rectangle[:2]) * radiograph.spacing).max() for rectangle, _ in films)
     if findings.calibrated and not _FILM_RANGE_MM[0] < longest_mm < _FILM_RANGE_MM[1]:
         findings.calibrated = False
         findings.warnings.append("The stated pixel size does not fit a sensor, so areas are in pixels.")
 
-    model, labels = models[TASK], np.zeros(pixels.shape, np.uint8)
-    for (x0, y0, x1, y1), negative in images:
-        labels[y0:y1, x0:x1] = _labels(-pixels[y0:y1, x0:x1] if negative else pixels[y0:y1, x0:x1], model)
     drawn = model.card.thresholds.get("drawn", model.card.classes[1:])
     masks = {name: mask for name in drawn if (mask := Mask.of(labels == model.card.classes.index(name))).area}
     findings.set_areas(masks)
@@ -64,29 +73,36 @@ def analyse_look(look: survey.FirstLook, *, anyway: bool) -> RadiographResult:
     return RadiographResult(findings, masks)
 
 
-def _intraoral_images(look: survey.FirstLook) -> list[tuple[Array, bool]]:
-    """The rectangle of each intraoral image in the picture, and whether it is a negative; empty if there is none."""
+def _intraoral_images(look: survey.FirstLook) -> list[tuple[Array, survey.Survey]]:
+    """The rectangle of each intraoral image in the picture, and its survey; empty if there is none."""
     films = [film for film in films_in(look.pixels) if (film[2:] - film[:2]).min() >= 32]
     framed = len(films) == 1 and (films[0][2:] - films[0][:2]).prod() < 0.5 * look.pixels.size
     if framed or 1 < len(films) <= MOST_IMAGES:
         surveys = [survey.survey_image(look.pixels[y0:y1, x0:x1], look.models) for x0, y0, x1, y1 in films]
         if np.mean([one.view == "intraoral" for one in surveys]) > 0.5:
-            return [(film, one.negative) for film, one in zip(films, surveys, strict=True)]
-    return [(whole(look.pixels).astype(int), look.survey.negative)] if look.survey.view == "intraoral" else []
+            return list(zip(films, surveys, strict=True))
+    return [(whole(look.pixels).astype(int), look.survey)] if look.survey.view == "intraoral" else []
 
 
-def _labels(pixels: Array, model: Model) -> Array:
-    """The mean of four quarter turns decides, so the way that the sensor lay does not matter."""
+def _quarter_turns(pixels: Array, model: Model) -> Array:
+    """Each class's probability in each of four quarter turns, so that the way that the sensor lay does not matter."""
     view = standardised(resampled(pixels, whole(pixels), model.card.preprocessing["size"]))
     logits = model(np.stack([np.rot90(view, turn) for turn in range(4)])[:, None])
-    chances = np.mean([np.rot90(special.softmax(one, 0), -turn, (1, 2)) for turn, one in enumerate(logits)], 0)
-    size = np.minimum(pixels.shape[::-1], _FINEST).tolist()
+    return np.array([np.rot90(special.softmax(one, 0), -turn, (1, 2)) for turn, one in enumerate(logits)])
+
+
+def _agreement(turns: Array) -> float:
+    """The share of what any turn outlines that all of them outline."""
+    foreground = 1 - turns[:, 0]
+    return float(foreground.min(0).sum() / max(foreground.max(0).sum(), 1e-6))
+
+
+def _labels(chances: Array, shape: tuple[int, int]) -> Array:
+    size = np.minimum(shape[::-1], _FINEST).tolist()
     best, labels = np.zeros(size[::-1], np.float32), np.zeros(size[::-1], np.uint8)
     for index in np.unique(chances.argmax(0)):
         chance = resampled(chances[index], whole(chances[index]), size)
         labels[chance > best] = index
         np.maximum(best, chance, out=best)
-    rows, columns = (
-        ((np.arange(n) + 0.5) * m / n).astype(int) for n, m in zip(pixels.shape, labels.shape, strict=True)
-    )
+    rows, columns = (((np.arange(n) + 0.5) * m / n).astype(int) for n, m in zip(shape, labels.shape, strict=True))
     return np.asarray(labels.take(rows, 0).take(columns, 1))

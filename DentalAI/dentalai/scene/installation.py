@@ -1,7 +1,8 @@
 """Installing what Slicer lacks, with the user's consent, and without changing a package that it has."""
 
+import platform
 import tempfile
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from importlib import import_module, metadata
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,7 +11,8 @@ from subprocess import CalledProcessError
 from dentalai.errors import DentalAIError
 
 CPU_RUNTIME = "openvino>=2025.1"
-EXPORT_EXTRAS = {"report": "jinja2>=3.1", "stl": "scikit-image>=0.24"}
+EXPORT_EXTRAS = ("jinja2>=3.1", "scikit-image>=0.24")
+TORCH = "torch>=2.9"
 GPU_EXTRAS = ("safetensors>=0.4", "timm>=1.0")
 TRAINING_EXTRAS = (
     "filelock>=3.13",
@@ -25,21 +27,23 @@ TRAINING_EXTRAS = (
 )
 
 
-def ensure_cpu_runtime() -> None:
-    _ensure([CPU_RUNTIME])
-
-
-def ensure_exports(formats: Collection[str]) -> None:
-    _ensure([requirement for name, requirement in EXPORT_EXTRAS.items() if name in formats])
+def ensure_runtime() -> None:
+    """All that Detect and the exports need, so that no network is needed later."""
+    # The last OpenVINO for Slicer's Intel build on a Mac asks for an older NumPy than Slicer has, and runs on either.
+    _ensure([CPU_RUNTIME, *EXPORT_EXTRAS], skip=["numpy"] if _is_intel_mac() else None)
 
 
 def ensure_training() -> None:
     _ensure_torch()
-    _ensure([CPU_RUNTIME, EXPORT_EXTRAS["report"], *GPU_EXTRAS, *TRAINING_EXTRAS])
+    _ensure([CPU_RUNTIME, *EXPORT_EXTRAS, *GPU_EXTRAS, *TRAINING_EXTRAS])
 
 
 def can_train() -> bool:
-    return bool(import_module("slicer.packaging").pip_check(["torch", *GPU_EXTRAS, *TRAINING_EXTRAS]))
+    return bool(import_module("slicer.packaging").pip_check([TORCH, *GPU_EXTRAS, *TRAINING_EXTRAS]))
+
+
+def has_gpu_support() -> bool:
+    return bool(import_module("slicer.packaging").pip_check([TORCH, *GPU_EXTRAS]))
 
 
 def install_gpu_support() -> None:
@@ -47,20 +51,34 @@ def install_gpu_support() -> None:
     _ensure(GPU_EXTRAS)
 
 
+def _is_intel_mac() -> bool:
+    """Also under Rosetta, where Slicer runs on Apple's own processors."""
+    return platform.system() == "Darwin" and platform.machine() == "x86_64"
+
+
 def _ensure_torch() -> None:
-    if find_spec("torch"):
-        return
-    try:
-        torch_installer = import_module("PyTorchUtils").PyTorchUtilsLogic()
-    except ModuleNotFoundError:
+    if _is_intel_mac():
         raise DentalAIError(
-            "install the PyTorch extension from the Extensions Manager, restart, and try again"
-        ) from None
-    if torch_installer.installTorch(askConfirmation=True) is None:
-        raise DentalAIError("PyTorch was not installed")
+            "training and evaluating need PyTorch 2.9, which does not exist for Slicer on a Mac; use the dentalai "
+            "command outside Slicer, and import the model here"
+        )
+    if not find_spec("torch"):
+        try:
+            torch_installer = import_module("PyTorchUtils").PyTorchUtilsLogic()
+        except ModuleNotFoundError:
+            raise DentalAIError(
+                "install the PyTorch extension from the Extensions Manager, restart, and try again"
+            ) from None
+        if torch_installer.installTorch(askConfirmation=True) is None:
+            raise DentalAIError("PyTorch was not installed")
+    if not import_module("slicer.packaging").pip_check(TORCH):
+        raise DentalAIError(
+            f"this needs {TORCH}, and Slicer has an older one; uninstall it in the PyTorch Utils module, restart, and "
+            "try again"
+        )
 
 
-def _ensure(requirements: Sequence[str]) -> None:
+def _ensure(requirements: Sequence[str], skip: list[str] | None = None) -> None:
     packaging = import_module("slicer.packaging")
     if not (lacking := [requirement for requirement in requirements if not packaging.pip_check(requirement)]):
         return
@@ -72,7 +90,7 @@ def _ensure(requirements: Sequence[str]) -> None:
             "".join(f"{n}=={v}\n" for n, v in installed.items() if n.lower() not in wanted), encoding="utf-8"
         )
         try:
-            packaging.pip_ensure(lacking, constraints=pins, requester="DentalAI")
+            packaging.pip_ensure(lacking, constraints=pins, skip_packages=skip, requester="DentalAI")
         except (CalledProcessError, RuntimeError) as error:
             raise DentalAIError(
                 f"this needs {', '.join(wanted)} for Python, which was not installed ({error})"

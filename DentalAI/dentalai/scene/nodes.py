@@ -71,6 +71,8 @@ def ijk_to_ras(grid: Grid) -> Array:
 
 
 def add_volume(array: Array, grid: Grid, name: str) -> Node:
+    if array.dtype == np.int8:  # Slicer cannot save a scene that holds such a volume
+        array = array.astype(np.int16)
     return slicer.util.addVolumeFromArray(array, ijk_to_ras(grid), slicer.mrmlScene.GetUniqueNameByString(name))
 
 

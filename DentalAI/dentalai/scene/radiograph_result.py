@@ -22,7 +22,7 @@ from dentalai.radiograph import TURNS, from_space, to_space
 from dentalai.radiograph_findings import Lesion, RadiographFindings, Verdict
 from dentalai.scene import nodes, radiograph_markups, segmentations
 from dentalai.scene.nodes import Node
-from dentalai.scene.radiograph_volumes import radiographs_of
+from dentalai.scene.radiograph_volumes import stored_radiographs
 from dentalai.scene.result_node import ResultNode
 from dentalai.segments import Drawn
 from dentalai.worker.parent import Steps
@@ -80,6 +80,7 @@ class RadiographSceneResult(ResultNode):
 
     def renumber(self, tooth: int | str, fdi: int) -> None:
         """If another tooth has that number, the two exchange numbers."""
+        self._take_in_undo()
         renamed = edits.give_number(self.findings, _tooth_id(tooth), fdi)
         for changed in renamed.values():
             changed.primary = changed.primary and not changed.fdi
@@ -88,12 +89,14 @@ class RadiographSceneResult(ResultNode):
         self._relate(changed={*renamed, *(new.id for new in renamed.values())})
 
     def delete(self, tooth: int | str) -> None:
+        self._take_in_undo()
         edits.take_off_chart(self.findings, _tooth_id(tooth))
         segmentations.remove_segment(self.part("segmentation"), _tooth_id(tooth))
         self._relate()
 
     def set_erupted(self, fdi: int, erupted: bool) -> None:
         """Overrule whether 13 or 23 has erupted."""
+        self._take_in_undo()
         if fdi not in canines.CANINES:
             raise DentalAIError(f"only 13 and 23 are assessed for eruption, not {fdi}")
         edits.tooth_by_id(self.findings, _tooth_id(fdi)).erupted = erupted
@@ -101,11 +104,13 @@ class RadiographSceneResult(ResultNode):
 
     def set_caries_threshold(self, threshold: float) -> None:
         """List the suspected lesions that score at least this. No network runs."""
+        self._take_in_undo()
         self.findings.caries_threshold = threshold
         self._sift()
 
     def judge(self, lesion_id: str, verdict: Verdict) -> None:
         """An `accepted` lesion stays listed at any threshold, and a `rejected` one never is."""
+        self._take_in_undo()
         lesions = {lesion.id: lesion for lesion in self.findings.lesions}
         if lesion_id not in lesions or verdict not in get_args(Verdict):
             raise DentalAIError(f"name one of {', '.join(lesions)} and one of {', '.join(get_args(Verdict))}")
@@ -157,18 +162,27 @@ class RadiographSceneResult(ResultNode):
     def _voxels(self) -> tuple[Array, Grid]:
         """The view may have been turned since the detection."""
         ends = [(0, 0), (self.findings.size[0], 0), self.findings.size]
-        for image in map(radiographs_of(self.volume)[0].turned, TURNS):
-            if image.grid.shape == self.grid.shape and np.allclose(
-                from_space(image.grid, to_space(self.grid, ends)), ends, atol=1
-            ):
+        for image in map(stored_radiographs(self.volume)[0].turned, TURNS):
+            if signature := self.findings.signature:
+                is_same = signature.matches_voxels(image.pixels[None])
+            else:
+                in_place = np.allclose(from_space(image.grid, to_space(self.grid, ends)), ends, atol=1)
+                is_same = image.grid.shape == self.grid.shape and in_place
+            if is_same:
                 return image.pixels[None], self.grid
-        raise DentalAIError("the image has been cropped or moved since the detection; detect again")
+        raise DentalAIError("the volume holds another image than at the detection, or was changed since; detect again")
+
+    def _after_undo(self, restored: dict[str, str]) -> None:
+        """Nor does it take away the lesions that were listed since."""
+        super()._after_undo(restored)
+        for lesion in self.findings.caries:
+            self._show_lesion(lesion)
 
     def _take_in(self, drawn: dict[str, Drawn]) -> None:
-        node, listed = self.part("segmentation"), list(self.findings.caries)
+        node = self.part("segmentation")
         renamed = corrections.correct_radiograph(self.findings, drawn, self._masks_of(drawn))
         segmentations.rename_segments(node, renamed, self.findings.name)
-        for lesion in (lesion for lesion in listed if lesion not in self.findings.caries):
+        for lesion in self.findings.caries_set_aside:
             segmentations.remove_segment(node, lesion.id)
         self.store()
 

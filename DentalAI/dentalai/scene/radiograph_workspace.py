@@ -4,13 +4,15 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import slicer
+
 from dentalai.errors import DentalAIError
 from dentalai.geometry import Grid
 from dentalai.periapical.mounts import mounted
 from dentalai.scene import lanes, sources, views
 from dentalai.scene.nodes import Node
 from dentalai.scene.radiograph_result import RadiographSceneResult
-from dentalai.scene.radiograph_volumes import add_radiograph, radiographs_of
+from dentalai.scene.radiograph_volumes import add_radiograph, note_what_files_state, upright_radiographs
 from dentalai.scene.shelf import Shelf
 from dentalai.worker import RESULT_FOLDER, load_voxels, saving_voxels
 from dentalai.worker.parent import Job, Steps
@@ -19,6 +21,7 @@ from dentalai.worker.parent import Job, Steps
 class RadiographWorkspace(Shelf[RadiographSceneResult]):
     def __init__(self) -> None:
         super().__init__(RadiographSceneResult)
+        slicer.mrmlScene.AddObserver(slicer.mrmlScene.StartSaveEvent, lambda *_: note_what_files_state())
 
     def start_open(self, *paths: Path | str, choice: int | None = None) -> Job[Node]:
         """Several images are mounted side by side in one volume."""
@@ -38,7 +41,7 @@ class RadiographWorkspace(Shelf[RadiographSceneResult]):
     def start_detect(self, volume: Node, kind: str | None) -> Job[RadiographSceneResult]:
         if volume is None or volume.GetImageData() is None:
             raise DentalAIError("choose a volume that holds a radiograph")
-        first, *others = radiographs_of(volume)
+        first, *others = upright_radiographs(volume)
         image = mounted([first, *others]) if others else first
 
         def finish(folder: Path, _: object) -> Steps[RadiographSceneResult]:

@@ -47,6 +47,11 @@ class SceneResult(ResultNode):
     @property
     def moved_by(self) -> Array:
         """The 4x4 matrix from the volume's own coordinates to those of the findings."""
+        array, grid = nodes.voxels_of(self.volume)
+        if (signature := self._findings.signature) and signature.matches_voxels(array):  # however it was moved since
+            return np.asarray(
+                nodes.FLIP @ nodes.ijk_to_ras(signature.grid) @ np.linalg.inv(nodes.ijk_to_ras(grid)) @ nodes.FLIP
+            )
         matrix, parent = vtk.vtkMatrix4x4(), self.volume.GetParentTransformNode()
         if parent is not self.part("space"):
             slicer.vtkMRMLTransformNode.GetMatrixTransformBetweenNodes(parent, self.part("space"), matrix)
@@ -57,11 +62,13 @@ class SceneResult(ResultNode):
 
     def renumber(self, tooth: int | str, fdi: int) -> None:
         """If another tooth has that number, the two exchange numbers."""
+        self._take_in_undo()
         renamed = edits.renumber(self.findings, self._tooth(tooth).id, fdi)
         self._rename({old: new.id for old, new in renamed.items()})
         self._reassess_canines()
 
     def delete(self, tooth: int | str) -> None:
+        self._take_in_undo()
         tooth_id = self._tooth(tooth).id
         edits.delete(self.findings, tooth_id)
         self._remove_roi(tooth_id)

@@ -15,6 +15,7 @@ from dentalai.io import FINDINGS_FILE
 from dentalai.io.tables import tables
 from dentalai.scene import nodes, segmentations
 from dentalai.scene.nodes import Node
+from dentalai.scene.segment_ledger import SegmentLedger
 from dentalai.segments import Drawn
 from dentalai.worker import save_fields, saving_voxels
 
@@ -32,6 +33,9 @@ class ResultNode(ABC):
         self.listeners: list[Callable[[], None]] = []
         self._observed: list[tuple[Node, int]] = []
         self._measured: list[object] = []
+        self._ledger = SegmentLedger(node)
+        if self._ledger.is_empty and (segmentation := self.part("segmentation")):  # a scene of the first release
+            self._ledger.note_ids(segmentation)
 
     @classmethod
     def new_node(cls, volume: Node, remark: str) -> Node:
@@ -78,19 +82,34 @@ class ResultNode(ABC):
 
     def remeasure(self) -> None:
         """Take in the segments that were edited, renamed, added or removed, as in Segment Editor."""
-        if (node := self.part("segmentation")) and segmentations.version(node) != self._measured:
-            drawn = segmentations.drawn_segments(node)
-            segmentations.mark_measured(node, drawn)
+        if (node := self.part("segmentation")) and (
+            (restored := self._ledger.restored(node)) or segmentations.version(node) != self._measured
+        ):
+            if restored:
+                self._after_undo(restored)
+            drawn = self._ledger.measured(node, segmentations.drawn_segments(node))
+            self._ledger.note_checksums(node, {name: own for name, own in drawn.items() if own.is_edited})
             self._take_in(drawn)
             self.note_measured()
 
+    def _take_in_undo(self) -> None:
+        """Before a change to the findings, which must not build on segments that have their earlier IDs again."""
+        if (node := self.part("segmentation")) and self._ledger.restored(node):
+            self.remeasure()
+
+    def _after_undo(self, restored: dict[str, str]) -> None:
+        """Undo takes back what was drawn, and not the numbers and the notation that were chosen since."""
+        own = {old: new for old, new in restored.items() if styles.is_own(new)}
+        segmentations.rename_segments(self.part("segmentation"), own, self.findings.name)
+
     def note_measured(self) -> None:
-        self._measured = segmentations.version(node) if (node := self.part("segmentation")) else []
+        if node := self.part("segmentation"):
+            self._ledger.note_ids(node)
+            self._measured = segmentations.version(node)
 
     def set_notation(self, notation: str) -> None:
         """`FDI`, `Universal` or `Palmer`."""
-        if notation not in teeth.NOTATIONS:
-            raise DentalAIError(f"there is no notation {notation!r}; choose from {', '.join(teeth.NOTATIONS)}")
+        notation = teeth.notation_named(notation)
         self.remeasure()
         self.findings.notation = notation
         segmentation = node.GetSegmentation() if (node := self.part("segmentation")) else None
@@ -113,12 +132,13 @@ class ResultNode(ABC):
         if self.findings.teeth and not self.part("segmentation") and getattr(self.findings, "method", "") != "slices":
             raise DentalAIError("the result's segmentation is no longer in the scene")
         self.remeasure()
-        yield
-        (folder / FINDINGS_FILE).write_text(json.dumps(self.findings.to_dict()), encoding="utf-8")
-        yield
+        # All three are taken at once, since the user may edit or delete any of them between the steps.
+        text, voxels = json.dumps(self.findings.to_dict()), self._voxels()
         drawn = segmentations.drawn_segments(self.part("segmentation"))
+        yield
+        (folder / FINDINGS_FILE).write_text(text, encoding="utf-8")
         save_fields(folder, {segment_id: (own.inside, own.grid) for segment_id, own in drawn.items()})
-        yield from saving_voxels(folder, *self._voxels())
+        yield from saving_voxels(folder, *voxels)
 
     @abstractmethod
     def _voxels(self) -> tuple[Array, Grid]:
@@ -165,6 +185,8 @@ class ResultNode(ABC):
         for role, columns in tables(findings).items():
             if table := self.part(role):
                 nodes.fill_table(table, columns)
+        if (segmentation := self.part("segmentation")) and not self._ledger.restored(segmentation):
+            self._ledger.note_ids(segmentation)
         self.node.SetParameter(_FINDINGS, text or json.dumps(findings.to_dict(), separators=(",", ":")))
         for listener in self.listeners:
             listener()

@@ -12,7 +12,7 @@ from dentalai import styles
 from dentalai.errors import DentalAIError
 from dentalai.geometry import Array, Grid
 from dentalai.scene.nodes import Node, add_node, grid_from, ijk_to_ras
-from dentalai.segments import MEASURED_TAG, Drawn, checksum, cut_out
+from dentalai.segments import Drawn, cut_out
 from dentalai.volume import Volume
 
 
@@ -117,17 +117,10 @@ def drawn_segments(node: Node, wanted: Collection[str] | None = None) -> dict[st
         labels = Volume(array, Grid(grid.shape, grid.points(image.GetExtent()[4::-2]), grid.steps))
         voxels = cut_out(labels, [segmentation.GetSegment(segment_id).GetLabelValue() for segment_id in ids])
         for segment_id in ids:
-            segment, measured = segmentation.GetSegment(segment_id), vtk.reference("")
-            segment.GetTag(MEASURED_TAG, measured)
+            segment = segmentation.GetSegment(segment_id)
             if own := voxels.get(segment.GetLabelValue()):
-                found[segment_id] = Drawn(segment.GetName(), *own, measured.get())
+                found[segment_id] = Drawn(segment.GetName(), *own)
     return {segment_id: found[segment_id] for segment_id in segmentation.GetSegmentIDs() if segment_id in found}
-
-
-def mark_measured(node: Node, drawn: Mapping[str, Drawn]) -> None:
-    for segment_id, own in drawn.items():
-        if own.is_edited:
-            node.GetSegmentation().GetSegment(segment_id).SetTag(MEASURED_TAG, checksum(own.inside))
 
 
 def version(node: Node) -> list[object]:

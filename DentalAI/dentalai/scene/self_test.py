@@ -1,14 +1,13 @@
 """The modules' self-tests: detect on a simulated image, and compare the nodes with the truth."""
 
-import tempfile
 import unittest
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
+from dentalai import folders
 from dentalai.models import store
 from dentalai.models.card import Card
 from dentalai.phantom.panoramics import demo_panoramic
@@ -47,11 +46,10 @@ def check_studio(case: unittest.TestCase, logic: Any) -> None:
     for folder in store.model_folders().values():
         card = Card.read(folder)
         case.assertTrue(all(card.checked_bytes(folder, name) for name in card.files))
-    installation.ensure_cpu_runtime()
+    installation.ensure_runtime()
     image = demo_panoramic().radiograph
     result = radiograph_workspace().start_detect(add_simulated(image, "panoramic"), None).wait()
-    with tempfile.TemporaryDirectory(prefix="dentalai-") as name:
-        folder = Path(name)
+    with folders.scratch() as folder:
         case.assertEqual(logic.addToDataSet(result, folder / "cases"), "case-0001")
         (folder / "images").mkdir()
         Image.fromarray(image.pixels).save(folder / "images" / "simulated.png")

@@ -7,7 +7,9 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import slicer
 
+from dentalai import teeth
 from dentalai.errors import DentalAIError
+from dentalai.folders import clear_drafts
 from dentalai.home import change_settings
 from dentalai.io.exports import FORMATS, Exports
 from dentalai.scene import installation, lanes, nodes, sources
@@ -54,6 +56,7 @@ class Shelf(Generic[R]):
 
     def set_notation(self, notation: str) -> None:
         """For every result in the scene, and from now on."""
+        notation = teeth.notation_named(notation)
         for result in (result for shelf in self._all for result in shelf.results):
             result.set_notation(notation)
         change_settings(notation=notation)
@@ -71,7 +74,7 @@ class Shelf(Generic[R]):
     ) -> Job[list[str]]:
         """Gives the new folder within `folder`, and then a sentence on each format that was left out."""
         Exports(formats)
-        installation.ensure_exports(formats)
+        installation.ensure_runtime()
         name = result.volume.GetName() if result.volume else ""
         request = {
             "action": "export",
@@ -83,7 +86,9 @@ class Shelf(Generic[R]):
             "identify": identify,
             "source": str(Path(source).absolute()) if source else result.volume and sources.source_of(result.volume),
         }
-        return lanes.quick().start({**request, **result.export_settings()}, prepare=result.snapshot)
+        job = lanes.quick().start({**request, **result.export_settings()}, prepare=result.snapshot)
+        job.on_cancel = lambda: clear_drafts(Path(folder))
+        return job
 
     def export(self, result: R, folder: Path | str, **options: Any) -> Path:
         made, *remarks = self.start_export(result, folder, **options).wait()
@@ -92,9 +97,7 @@ class Shelf(Generic[R]):
         return Path(made)
 
     def _shelving(self, volume: Node, adding: Steps[R]) -> Steps[R]:
-        if not slicer.mrmlScene.IsNodePresent(volume):
-            raise DentalAIError("the volume was removed from the scene")
-        result = self._register((yield from nodes.all_or_nothing(adding)))
+        result = self._register((yield from nodes.all_or_nothing(_while_present(volume, adding))))
         self.device = result.findings.device
         self.show(result)
         return result
@@ -137,3 +140,14 @@ class Shelf(Generic[R]):
         if result is self.shown:
             self.shown = None
         self._notify()
+
+
+def _while_present(volume: Node, steps: Steps[R]) -> Steps[R]:
+    """The user may delete the volume between any two steps."""
+    while slicer.mrmlScene.IsNodePresent(volume):
+        try:
+            yield next(steps)
+        except StopIteration as stop:
+            result: R = stop.value
+            return result
+    raise DentalAIError("the volume was removed from the scene")

@@ -1,5 +1,9 @@
-"""Which files a volume node was read from. Paths often name the patient, so they are never saved with the scene."""
+"""Which files a volume node was read from. Paths often name the patient, so they are never saved with the scene.
 
+A path may hold other files by now, so whatever uses one compares its pixels with the volume's.
+"""
+
+import uuid
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +12,14 @@ import slicer
 from dentalai.io import PICTURE_SUFFIXES, VOLUME_SUFFIXES
 from dentalai.scene.nodes import Node
 
+# A volume has a random token under this name. Its node ID would not do, because Slicer gives that out again.
+_TOKEN = "DentalAI.Source"
 _opened: dict[str, Any] = {}
 
 
 def remember(volume: Node, source: dict[str, Any] | None) -> None:
-    _opened[volume.GetID()] = source
+    volume.SetAttribute(_TOKEN, token := uuid.uuid4().hex)
+    _opened[token] = source
 
 
 def forget_all() -> None:
@@ -21,15 +28,22 @@ def forget_all() -> None:
 
 def source_of(volume: Node) -> dict[str, Any] | str | None:
     """What DentalAI opened, or else one of the DICOM files that Slicer did."""
-    if volume.GetID() in _opened:
-        source: dict[str, Any] | None = _opened[volume.GetID()]
+    if (token := volume.GetAttribute(_TOKEN)) in _opened:
+        source: dict[str, Any] | None = _opened[token]
         return source
-    if (uids := volume.GetAttribute("DICOM.instanceUIDs")) and (database := getattr(slicer, "dicomDatabase", None)):
-        return str(database.fileForInstance(uids.split()[0])) or None
-    storage = volume.GetStorageNode()
-    name = storage.GetFileName() if storage else None
-    return (
-        name
-        if name and Path(name).is_file() and not name.lower().endswith((*PICTURE_SUFFIXES, *VOLUME_SUFFIXES))
-        else None
-    )
+    file = file_of(volume)
+    return str(file) if file and not file.name.lower().endswith((*PICTURE_SUFFIXES, *VOLUME_SUFFIXES)) else None
+
+
+def is_from_dicom_module(volume: Node) -> bool:
+    return bool(volume.GetAttribute("DICOM.instanceUIDs"))
+
+
+def file_of(volume: Node) -> Path | None:
+    """The first one that Slicer read it from, or last saved it in. It may no longer be there."""
+    if is_from_dicom_module(volume):  # such a volume has no storage node until it is saved
+        database = getattr(slicer, "dicomDatabase", None)
+        name = database.fileForInstance(volume.GetAttribute("DICOM.instanceUIDs").split()[0]) if database else ""
+    else:
+        name = volume.GetStorageNode().GetFileName() if volume.GetStorageNode() else ""
+    return Path(name) if name else None

@@ -13,6 +13,7 @@ import numpy as np
 from dentalai.batch import TITLES, Batch, Tally
 from dentalai.evaluation.tables import tables
 from dentalai.evaluation.trial import LABELS_FILE, PAGE_FILE, Trial
+from dentalai.folders import clear_drafts
 from dentalai.home import home
 from dentalai.scene import installation, lanes, nodes
 from dentalai.scene.nodes import Node
@@ -48,7 +49,9 @@ def results() -> list[ResultNode]:
 def start_adding(result: ResultNode, data_set: Path | str, same_patient_as: str | None = None) -> Job[str]:
     """Gives the case's name."""
     request = {"action": "add_case", "data_set": str(Path(data_set).absolute()), "same_patient_as": same_patient_as}
-    return lanes.quick().start({**request, "calibrated": result.calibrated}, prepare=result.snapshot)
+    job = lanes.quick().start({**request, "calibrated": result.calibrated}, prepare=result.snapshot)
+    job.on_cancel = lambda: clear_drafts(Path(data_set))
+    return job
 
 
 def start_check(plan: Plan) -> Job[list[str]]:
@@ -88,7 +91,9 @@ def start_evaluation(trial: Trial) -> Job[Evaluation]:
             plot.draw(label, [(0, 0), *(point[1:] for point in points)])
         return Evaluation(trial, content, made, plot.chart)
 
-    return _start_lengthy({"action": "evaluate", "trial": asdict(trial)}, finish)
+    job = _start_lengthy({"action": "evaluate", "trial": asdict(trial)}, finish)
+    job.on_cancel = lambda: clear_drafts(Path(str(trial.out)).parent)
+    return job
 
 
 def start_opening_case(evaluation: Evaluation, name: str) -> Job[ResultNode]:
@@ -108,15 +113,16 @@ def start_opening_case(evaluation: Evaluation, name: str) -> Job[ResultNode]:
 
 def start_batch(batch: Batch) -> Job[Tally]:
     """The summary also becomes a table node."""
-    installation.ensure_cpu_runtime()
-    installation.ensure_exports(batch.formats)
+    installation.ensure_runtime()
 
     def finish(answer: dict[str, Any]) -> Tally:
         tally = Tally(**answer)
         nodes.add_table("Batch summary", {title: [row[i] for row in tally.rows] for i, title in enumerate(TITLES)})
         return tally
 
-    return _start_lengthy({"action": "batch", "settings": asdict(batch)}, finish)
+    job = _start_lengthy({"action": "batch", "settings": asdict(batch)}, finish)
+    job.on_cancel = lambda: clear_drafts(Path(batch.out))
+    return job
 
 
 def _start_lengthy(request: dict[str, Any], finish: Callable[[Any], Any]) -> Job[Any]:

@@ -9,6 +9,8 @@ import slicer
 
 from dentalai.errors import DentalAIError
 from dentalai.geometry import Array
+from dentalai.io.discs import is_volume_file
+from dentalai.io.volume_files import direction_that_itk_misses
 from dentalai.scene import lanes, nodes, sources, views
 from dentalai.scene.building import adding_result
 from dentalai.scene.nodes import Node
@@ -45,6 +47,7 @@ class Workspace(Shelf[SceneResult]):
         to_world = nodes.to_world(volume)
         to_world = np.eye(4) if to_world is None else to_world
         array, grid = nodes.voxels_of(volume)
+        _check_orientation(volume)
         return lanes.quick().start(
             {"action": "detect", "calibrated": None, "how": method},
             lambda folder, _: self.adding(folder, volume, to_world),
@@ -87,6 +90,15 @@ class Workspace(Shelf[SceneResult]):
             boxes, self._slice_boxes = self._slice_boxes, None
             boxes.close()
         super()._forget(result)
+
+
+def _check_orientation(volume: Node) -> None:
+    """Slicer guesses where a file's header says nothing or contradicts itself. A user may have put it right."""
+    file = sources.file_of(volume)
+    if volume.GetParentTransformNode() or volume.GetModifiedSinceRead():
+        return
+    if file and is_volume_file(file.name) and file.is_file() and direction_that_itk_misses(file) is not None:
+        raise DentalAIError(f"Slicer does not follow the orientation that {file.name} states; load it with Open file")
 
 
 @cache

@@ -2,7 +2,6 @@
 
 import math
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
@@ -15,7 +14,7 @@ import numpy as np
 import torch
 from safetensors.torch import load
 
-from dentalai import networks
+from dentalai import folders, networks
 from dentalai.datasets.material import Material
 from dentalai.datasets.slices import fitted_proportions
 from dentalai.errors import DentalAIError
@@ -40,8 +39,8 @@ _VALIDATION_BATCHES = 6
 
 def check(plan: Plan) -> list[str]:
     """Read the data as training would, and return what is worth knowing. Its problems are raised."""
-    with tempfile.TemporaryDirectory(prefix="dentalai-") as scratch:
-        gathered = _gathered(plan, plan.to_recipe(), Path(scratch))
+    with folders.scratch() as scratch:
+        gathered = _gathered(plan, plan.to_recipe(), scratch)
     return [*gathered.notes, f"it would learn from {gathered.description}"]
 
 

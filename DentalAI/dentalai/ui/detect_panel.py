@@ -1,7 +1,6 @@
 """What the panels that open an image and detect in it have in common."""
 
 from collections.abc import Callable, Sequence
-from importlib.util import find_spec
 from typing import Any, Protocol
 
 import slicer
@@ -92,9 +91,10 @@ class DetectPanel:
         for widget in self._inputs:
             widget.setEnabled(idle)
         self.detect_button.setEnabled(idle and self.volume_choice.currentNode() is not None)
-        gpu_installed = all(find_spec(package) for package in ("torch", "safetensors", "timm"))
-        self.gpu_button.setVisible(not gpu_installed)
-        expected = "GPU, if it works" if gpu_installed and has_driver() else "CPU"
+        has_gpu = has_driver()
+        can_use_gpu = has_gpu and installation.has_gpu_support()
+        self.gpu_button.setVisible(has_gpu and not can_use_gpu)
+        expected = "GPU, if it works" if can_use_gpu else "CPU"
         self.device.setText(self._workspace.device or expected)
         shown = self._workspace.shown
         self.notation_choice.setCurrentText(shown.findings.notation if shown else notation())

@@ -24,7 +24,7 @@ def guarded(action: Callable[[], object]) -> Callable[..., None]:
     def slot(*_: object) -> None:
         try:
             action()
-        except DentalAIError as error:
+        except (DentalAIError, OSError) as error:
             slicer.util.errorDisplay(f"DentalAI could not do that: {error}", textFormat=qt.Qt.PlainText)
         except Exception as error:
             _log.exception("DentalAI failed")
@@ -71,6 +71,7 @@ def section(title: str, *, collapsed: bool = False) -> tuple[Widget, Widget]:
     """A collapsible section and its form layout."""
     box = ctk.ctkCollapsibleButton()
     box.setText(title)
+    box.setSizePolicy(qt.QSizePolicy.Preferred, qt.QSizePolicy.Preferred)  # with its own, it forces the dock wider
     form = qt.QFormLayout(box)
     form.setFieldGrowthPolicy(qt.QFormLayout.AllNonFixedFieldsGrow)
     box.collapsed = collapsed

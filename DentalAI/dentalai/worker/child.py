@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import tempfile
 import traceback
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -17,6 +18,7 @@ def serve(actions: Mapping[str, Callable[..., object]]) -> None:
     for line in sys.stdin:
         request = json.loads(line)
         folder = Path(request.pop("folder"))
+        tempfile.tempdir = str(folder)  # the parent removes it, also after it has killed this process
         tell(folder, pid=os.getpid())
         try:
             answer = actions[request.pop("action")](folder, **request)

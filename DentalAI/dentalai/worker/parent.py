@@ -15,6 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, Generic, TypeVar
 
+from dentalai import folders
 from dentalai.errors import DentalAIError, Several
 from dentalai.worker import EVENTS_FILE
 
@@ -140,12 +141,11 @@ class Job(Generic[T]):
     def _run(
         self, request: dict[str, Any], finish: Callable[[Path, Any], Any], prepare: Callable[[Path], Iterable[None]]
     ) -> Steps[T]:
-        with tempfile.TemporaryDirectory(prefix="dentalai-", ignore_cleanup_errors=True) as name:
-            folder = Path(name)
+        with folders.scratch() as folder:
             (folder / EVENTS_FILE).touch()
             yield from prepare(folder)
             try:
-                self._worker.send({**request, "folder": name})
+                self._worker.send({**request, "folder": str(folder)})
                 self._child_works = True
                 yield True
                 state = yield from self._listen(folder)

@@ -40,19 +40,31 @@ class Exports:
         for name in (name for name in self.formats if name not in FORMATS):
             raise DentalAIError(f"there is no format {name!r}; choose from {', '.join(FORMATS)}")
 
+    @property
+    def source_problem(self) -> str:
+        """Why there are no DICOM files to tie the result to, if there are none."""
+        if self.source is None or not self.source.is_dicom:
+            return "no DICOM source is known for the image"
+        if not Path(self.source.archive or self.source.files[0]).exists():
+            return "the DICOM files that the image was read from are no longer there"
+        return ""
+
     def left_out(self, outcome: Outcome) -> dict[str, str]:
         """Why each format that this result cannot have is not written."""
         reasons = {
             "markups": "it has no teeth to mark" * (not outcome.findings.teeth),
             "stl": "a radiograph has no surfaces" * (not outcome.is_scan),
-            "dicom": "no DICOM source is known for the image" * (not (self.source and self.source.is_dicom)),
+            "dicom": self.source_problem,
         }
         for name in ("dicom", "nifti", "stl") if not outcome.segments else ():
             reasons[name] = reasons.get(name) or "it has no outlines"
         return {name: reasons[name] for name in self.formats if reasons.get(name)}
 
     def remarks(self, outcome: Outcome) -> list[str]:
-        return [f"No {FORMATS[name]}: {reason}." for name, reason in self.left_out(outcome).items()]
+        remarks = [f"No {FORMATS[name]}: {reason}." for name, reason in self.left_out(outcome).items()]
+        if self.identify and "report" in self.formats and self.source_problem:
+            remarks.append(f"The report does not name the patient: {self.source_problem}.")
+        return remarks
 
     def write(self, folder: Path, outcome: Outcome) -> None:
         for name in sorted({*self.formats} - {*self.left_out(outcome)}):

@@ -15,19 +15,16 @@ from dentalai.geometry import Array
 from dentalai.io import dicom
 from dentalai.io.exports import Exports
 from dentalai.io.exports.measurement_report import measurement_report
-from dentalai.io.exports.sources import source_datasets
+from dentalai.io.exports.sources import source_datasets, turn_as_stored
 from dentalai.io.outcome import Outcome
-from dentalai.io.radiographs import read_radiograph, stated_turn
 from dentalai.io.scans import headers_of
-from dentalai.radiograph import TURNS, Radiograph
+from dentalai.radiograph import Radiograph
 
 _MAY_BE_EMPTY = "PatientID PatientName PatientBirthDate PatientSex AccessionNumber StudyID StudyDate StudyTime"
-_CHANGED = "the image is no longer as its DICOM files have it, so DICOM objects cannot be tied to them"
 
 
 def write(folder: Path, outcome: Outcome, exports: Exports) -> None:
-    assert exports.source
-    with source_datasets(exports.source) as (paths, datasets):
+    with source_datasets(outcome.image, exports) as (paths, datasets):
         for dataset in datasets:
             _complete(dataset, placed=outcome.is_scan)
         if outcome.is_scan:
@@ -46,6 +43,8 @@ def write(folder: Path, outcome: Outcome, exports: Exports) -> None:
             series_description=f"DentalAI segments ({outcome.findings.notation} numbers), for research",
             **_identity(900),
         )
+        if not outcome.is_scan:
+            _place_on_radiograph(segmentation, paths[0], datasets[0])
         report = hd.sr.ComprehensiveSR(
             [*datasets, segmentation],
             measurement_report(outcome, segmentation)[0],
@@ -99,8 +98,6 @@ def _on_slices(
     """The source images that are referred to, and a label map with a frame for each of theirs."""
     order, grid = dicom.arranged(headers_of(paths))
     placed = grid.transformed(np.array(exports.moved_by or np.eye(4)))
-    if np.linalg.norm(placed.corners[:, None] - outcome.image.grid.corners, axis=-1).min(1).max() > 1.0:
-        raise DentalAIError(_CHANGED)
     labels = outcome.painted(placed, {segment_id: number for number, segment_id in enumerate(outcome.segments, 1)})
     for dataset in datasets:
         dataset.SliceThickness = dataset.get("SliceThickness") or f"{grid.spacing[0]:.6g}"
@@ -130,13 +127,19 @@ def _on_radiograph(outcome: Outcome, path: Path, dataset: Dataset) -> Array:
     if int(dataset.get("NumberOfFrames") or 1) > 1:
         raise DentalAIError("DICOM objects cannot be tied to a mounted set; open one of its images")
     assert isinstance(outcome.image, Radiograph)
-    stored = read_radiograph(path).turned(stated_turn(path).undone).pixels
-    turn = next((turn for turn in TURNS if _is_same(outcome.image.turned(turn).pixels, stored)), None)
-    if turn is None:
-        raise DentalAIError(_CHANGED)
-    grid = outcome.image.turned(turn).grid
+    grid = outcome.image.turned(turn_as_stored(outcome.image, path)).grid
     return np.stack([outcome.painted(grid, {segment_id: 1}) for segment_id in outcome.segments], -1)
 
 
-def _is_same(a: Array, b: Array) -> bool:
-    return a.shape == b.shape and abs(np.corrcoef(a[::3, ::3].ravel(), b[::3, ::3].ravel())[0, 1]) > 0.9999
+def _place_on_radiograph(segmentation: Dataset, path: Path, source: Dataset) -> None:
+    """Slicer loads no segmentation without a plane. This is the one in which it loads the radiograph itself."""
+    reader = dicom.reader_for(path)
+    reader.ReadImageInformation()
+    width, height, thickness = reader.GetSpacing()
+    cosines = np.reshape(reader.GetDirection(), (3, 3)).T[:2].ravel().tolist()
+    shared = segmentation.SharedFunctionalGroupsSequence[0]
+    shared.PlaneOrientationSequence = hd.PlaneOrientationSequence("PATIENT", cosines)
+    shared.PixelMeasuresSequence = hd.PixelMeasuresSequence((height, width), thickness, thickness)
+    for frame in segmentation.PerFrameFunctionalGroupsSequence:
+        frame.PlanePositionSequence = hd.PlanePositionSequence("PATIENT", reader.GetOrigin())
+    segmentation.PatientOrientation = source.get("PatientOrientation", "")

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 import numpy as np
-import SimpleITK as sitk
 
 from dentalai import teeth
 from dentalai.geometry import Box, Grid, axes_from
 from dentalai.io.exports import Exports
+from dentalai.io.itk_files import write_image
 from dentalai.io.outcome import Outcome
 from dentalai.io.sheets import write_rows
 from dentalai.volume import Volume
@@ -25,7 +25,7 @@ def write(folder: Path, outcome: Outcome, _: Exports) -> None:
         maps.setdefault("overlays.nii.gz" if on_teeth else "labels.nii.gz", {})[segment_id] = value
     grid, findings = _square(outcome.image.grid), outcome.findings
     for name, values in maps.items():
-        sitk.WriteImage(Volume(outcome.painted(grid, values), grid).to_itk(), str(folder / name))
+        write_image(Volume(outcome.painted(grid, values), grid).to_itk(), folder / name)
     rows = [(name, value, own, findings.name(own)) for name, values in maps.items() for own, value in values.items()]
     write_rows(folder / "labels.csv", ["File", "Value (FDI for teeth)", "ID", f"Name ({findings.notation})"], rows)
 

@@ -17,8 +17,8 @@ _IDENTIFIERS = {"PatientName": "Patient", "PatientID": "ID", "PatientBirthDate":
 
 def write(folder: Path, outcome: Outcome, exports: Exports) -> None:
     findings, patient = outcome.findings, {}
-    if exports.identify and exports.source and exports.source.is_dicom:
-        with source_datasets(exports.source) as (_, (first, *_)):
+    if exports.identify and not exports.source_problem:
+        with source_datasets(outcome.image, exports) as (_, (first, *_)):
             patient = {
                 title: str(first.get(name)).replace("^", " ") for name, title in _IDENTIFIERS.items() if first.get(name)
             }

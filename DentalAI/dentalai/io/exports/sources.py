@@ -1,21 +1,41 @@
 """The DICOM files that a result is tied to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import pydicom
 
 from dentalai.errors import DentalAIError
+from dentalai.geometry import Array, Grid
+from dentalai.io import dicom
 from dentalai.io.dicom_headers import discreetly
-from dentalai.io.discs import Found
+from dentalai.io.exports import Exports
+from dentalai.io.outcome import AnyImage
+from dentalai.io.radiographs import read_radiograph, stated_turn
+from dentalai.io.scans import headers_of
+from dentalai.radiograph import TURNS, Radiograph, Turn
+from dentalai.signature import Signature
+
+_OTHER_IMAGE = (
+    "the image is no longer as its DICOM files have it: they may be another patient's, so nothing is tied to them"
+)
 
 
 @contextmanager
-def source_datasets(source: Found) -> Iterator[tuple[list[Path], list[pydicom.Dataset]]]:
-    """Each file's path and header. Within the block, neither a warning nor an error quotes a value from them."""
-    with source.on_disk() as paths, discreetly():
+def source_datasets(image: AnyImage, exports: Exports) -> Iterator[tuple[list[Path], list[pydicom.Dataset]]]:
+    """Each file's path and header, if the files hold that image.
+
+    Within the block, neither a warning nor an error quotes a value from them.
+    """
+    assert exports.source
+    with exports.source.on_disk() as paths, discreetly():
         try:
+            if isinstance(image, Radiograph):
+                turn_as_stored(image, paths[0])
+            else:
+                _check_scan(image.array, image.grid, paths, np.array(exports.moved_by or np.eye(4)))
             yield paths, [pydicom.dcmread(path, stop_before_pixels=True, force=True) for path in paths]
         except FileNotFoundError:
             raise DentalAIError("the DICOM files that the image was read from are no longer there") from None
@@ -24,3 +44,24 @@ def source_datasets(source: Found) -> Iterator[tuple[list[Path], list[pydicom.Da
                 f"they lack {error.name}" if isinstance(error, AttributeError) and error.name else type(error).__name__
             )
             raise DentalAIError(f"DICOM objects cannot be tied to these source files ({cause})") from error
+
+
+def turn_as_stored(radiograph: Radiograph, path: Path) -> Turn:
+    """What brings its pixels into the file's order. The pixels themselves tell, since the user may have turned it."""
+    stored = read_radiograph(path).turned(stated_turn(path).undone)
+    signature = Signature.of(stored.pixels[None], stored.grid)
+    for turn in TURNS:
+        pixels = radiograph.turned(turn).pixels[None]
+        # Slicer leaves an image as it is if only its presentation shape is inverse.
+        if signature.matches_voxels(pixels) or signature.matches_voxels(pixels.max() - pixels):
+            return turn
+    raise DentalAIError(_OTHER_IMAGE)
+
+
+def _check_scan(array: Array, grid: Grid, paths: Sequence[Path], moved_by: Array) -> None:
+    headers = headers_of(paths)
+    middle = dicom.read_middle(headers)
+    placed = dicom.arranged(headers)[1].transformed(moved_by)
+    same_place = np.linalg.norm(placed.corners[:, None] - grid.corners, axis=-1).min(1).max() <= 1.0
+    if not same_place or not Signature.of(middle.array, middle.grid.transformed(moved_by)).matches(array, grid):
+        raise DentalAIError(_OTHER_IMAGE)

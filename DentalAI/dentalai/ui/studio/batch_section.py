@@ -1,8 +1,10 @@
 """Analysing a whole folder."""
 
+from pathlib import Path
+
 import qt
 
-from dentalai.batch import SUMMARY_FILE, Batch, Tally
+from dentalai.batch import Batch, Tally
 from dentalai.home import notation
 from dentalai.scene import studio
 from dentalai.ui import widgets
@@ -39,6 +41,7 @@ class BatchSection:
         self._progress.follow(studio.start_batch(batch), self._show)
 
     def _show(self, tally: Tally) -> None:
-        self.status.setText(f"{tally} The summary is a table in the scene, and {SUMMARY_FILE} among the results.")
+        summary = f"The summary is a table in the scene, and {Path(tally.summary).name} among the results."
+        self.status.setText("\n".join([f"{tally} {summary}", *tally.notes]))
         self.failures.clear()
         self.failures.addItems([f"{name}: {cause}" for name, cause in tally.failures])

@@ -23,7 +23,7 @@ class DataSection:
         self.task_choice = widgets.choice([purpose.title for purpose in PURPOSES.values()], on_task)
         self.result_choice, self.patient_choice, self.status = widgets.choice(), widgets.choice(), widgets.label()
         self.folder = widgets.FolderField("the data set's folder", self._list_cases)
-        self.folder.line.setText(settings().get("data_set", ""))
+        self.folder.line.setText(str(settings().get("data_set") or ""))
         self.add_button = widgets.button("Add to data set", self._add, "All that the result shows becomes a label.")
         self.renames = qt.QLineEdit()
         self.renames.setPlaceholderText("if any, as in: 1=caries, enamel=tooth")

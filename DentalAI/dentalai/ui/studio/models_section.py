@@ -33,7 +33,7 @@ class ModelsSection:
     def refresh(self) -> None:
         widgets.set_choices(self.model_choice, self._data.models)
         folder = store.installed().get(self.model_choice.currentText)
-        used = folder is not None and folder in store.model_folders().values()
+        used = folder is not None and folder in store.folders_in_use().values()
         own = folder is not None and folder.parent != store.BUNDLED
         self.in_use.setChecked(used)
         self.in_use.setEnabled(own or (folder is not None and not used))

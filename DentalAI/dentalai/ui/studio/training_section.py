@@ -57,10 +57,13 @@ class TrainingSection:
 
     def restore(self) -> None:
         """Show the settings of the last run, if it is unfinished."""
-        last = settings().get("training")
-        if not last or not Path(f"{last['out']}.checkpoint").exists() or last["recipe"] not in self._recipes:
+        last = settings().get("training", {})
+        try:
+            plan = Plan(**last)
+        except TypeError:  # there is none, or the settings were edited
             return
-        plan = Plan(**last)
+        if not Path(f"{plan.out}.checkpoint").exists() or plan.recipe not in self._recipes:
+            return
         self._data.task_choice.setCurrentIndex(list(PURPOSES).index(self._recipes[plan.recipe].task))
         self._data.folder.line.setText(plan.cases)
         self._data.renames.setText(", ".join(f"{old}={new}" for old, new in plan.labels.items()))

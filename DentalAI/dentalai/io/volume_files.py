@@ -1,0 +1,140 @@
+"""Reading NIfTI, NRRD and MetaImage. Where a header says nothing, or two opposite things, ITK guesses; we refuse."""
+
+import gzip
+import math
+import re
+import struct
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from dentalai.errors import DentalAIError
+from dentalai.geometry import Array
+from dentalai.io.itk_files import header_of, voxel_bytes
+from dentalai.volume import Volume
+
+_NO_SPACING = "its header gives no voxel spacing"
+_NO_ORIENTATION = "its header gives no patient orientation, so left and right cannot be told"
+_PATIENT_SPACES = re.compile(rb"\nspace: *(?:[LR]AS|LPS|(?:left|right)[- ](?:anterior|posterior)[- ]superior)", re.I)
+#: MetaImage names the side that each axis comes from. These are the directions, in LPS, that it then runs in.
+_COMING_FROM = dict(zip("RAILPS", np.vstack([np.eye(3), -np.eye(3)]), strict=True))
+# However oblique an axis is, it is at least this near to the patient's axis that it is named after.
+_LEAST_COSINE = 0.3
+
+
+def read_volume_file(path: Path) -> Volume:
+    reader = header_of(path)
+    size = reader.GetSize()
+    if len(size) < 3 or math.prod(size[3:]) > 1 or reader.GetNumberOfComponents() > 1:
+        raise DentalAIError("it is not a 3D grey image")
+    direction, data_bytes = direction_that_itk_misses(path), math.prod(size) * voxel_bytes(reader)
+    if _is_metaimage(path):
+        _check_metaimage(path, data_bytes)
+    elif _is_nrrd(path):
+        if b"\nspace directions:" not in _start(path):
+            raise DentalAIError(_NO_SPACING)
+    else:
+        _check_nifti(path, int(float(reader.GetMetaData("vox_offset"))) + data_bytes)
+    reader.SetExtractSize([*size[:3], *[0] * (len(size) - 3)] if len(size) > 3 else [])
+    image = reader.Execute()
+    if direction is not None:
+        image.SetDirection(direction.T.ravel().tolist())
+    return Volume.from_itk(image)
+
+
+def direction_that_itk_misses(path: Path) -> Array | None:
+    """The direction of each axis, one a row, or None if ITK reads it rightly. An unusable orientation is refused."""
+    if _is_metaimage(path):
+        return _metaimage_direction(path)
+    if not _is_nrrd(path):
+        _check_nifti_orientation(header_of(path))
+    elif not _PATIENT_SPACES.search(_start(path).split(b"\n\n")[0]):
+        raise DentalAIError(_NO_ORIENTATION)
+    return None
+
+
+def _is_metaimage(path: Path) -> bool:
+    return path.suffix.lower() in (".mha", ".mhd")
+
+
+def _is_nrrd(path: Path) -> bool:
+    return path.suffix.lower() in (".nrrd", ".nhdr")
+
+
+def _start(path: Path) -> bytes:
+    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+        return bytes(file.read(65536))
+
+
+def _opposite(first: str, second: str) -> DentalAIError:
+    return DentalAIError(
+        f"its header's {first} and {second} give opposite directions, so left and right cannot be told"
+    )
+
+
+def _check_nifti_orientation(reader: sitk.ImageFileReader) -> None:
+    stated = [int(reader.GetMetaData(f"{form}_code")) > 0 for form in ("qform", "sform")]
+    if not any(stated):
+        raise DentalAIError(_NO_ORIENTATION)
+    if all(stated):
+        qform = np.array(reader.GetMetaData("qto_xyz").split(), float).reshape(4, 4)[:3, :3]
+        sform = np.array([reader.GetMetaData(f"srow_{axis}").split()[:3] for axis in "xyz"], float)
+        if ((qform * sform).sum(0) < _LEAST_COSINE * np.linalg.norm([qform, sform], axis=1).prod(0)).any():
+            raise _opposite("qform", "sform")
+
+
+def _metaimage_header(path: Path) -> re.Match[bytes]:
+    """Its group is where the voxels are."""
+    if header := re.match(rb".*?ElementDataFile *= *([^\r\n]*)(?:\r?\n|$)", _start(path), re.DOTALL):
+        return header
+    raise DentalAIError("its header is cut short")
+
+
+def _metaimage_direction(path: Path) -> Array | None:
+    header = _metaimage_header(path)[0].decode("latin-1")
+    letters = re.search(r"^AnatomicalOrientation *= *([RLAPSI]{3})", header, re.M)
+    named = np.array([_COMING_FROM[letter] for letter in letters[1]]) if letters else None
+    if not re.search(r"^(?:TransformMatrix|Rotation|Orientation) *=", header, re.M):
+        if named is None or not np.linalg.det(named):
+            raise DentalAIError(_NO_ORIENTATION)
+        return None if np.array_equal(named, np.eye(3)) else named
+    reader = header_of(path)
+    matrix = np.reshape(reader.GetDirection(), (reader.GetDimension(), -1))[:3, :3].T
+    if named is not None and ((named * matrix).sum(1) < _LEAST_COSINE).any():
+        raise _opposite("matrix", "AnatomicalOrientation")
+    return None
+
+
+def _check_metaimage(path: Path, data_bytes: int) -> None:
+    """ITK takes a missing spacing for 1 mm, and prints lines of its own about a file that is cut short."""
+    header = _metaimage_header(path)
+    if not re.search(rb"Element(Spacing|Size)", header[0]):
+        raise DentalAIError(_NO_SPACING)
+    if header[1].strip() == b"LOCAL":
+        if packed := re.search(rb"CompressedDataSize *= *(\d+)", header[0]):
+            data_bytes = int(packed[1])
+        elif b"CompressedData = True" in header[0]:
+            data_bytes = 0
+        _check_length(path.stat().st_size, header.end() + data_bytes)
+
+
+def _check_nifti(path: Path, expected_bytes: int) -> None:
+    """ITK takes a pixdim of 0 for 1 mm, and reads a file that is cut short without complaint."""
+    if 0 in struct.unpack_from("3i", _start(path), 80):
+        raise DentalAIError(_NO_SPACING)
+    with path.open("rb") as file:
+        if path.suffix.lower() == ".gz":
+            file.seek(-4, 2)
+            if int.from_bytes(file.read(), "little") == expected_bytes % 2**32:  # gzip ends with the unpacked size
+                return
+            with gzip.open(path) as unpacked:
+                found_bytes = unpacked.seek(expected_bytes)
+        else:
+            found_bytes = file.seek(0, 2)
+    _check_length(found_bytes, expected_bytes)
+
+
+def _check_length(found_bytes: int, expected_bytes: int) -> None:
+    if found_bytes < expected_bytes:
+        raise DentalAIError(f"it is cut short: {found_bytes:,} of {expected_bytes:,} bytes")
