@@ -333,6 +333,7 @@ def test_a_panoramic_from_the_dicom_module_is_turned_as_its_file_states(logic, p
     path.unlink()  # the disc is ejected
     made, *remarks = logic.workspace.start_export(result, tmp_path, ["csv", "dicom"]).wait()
     assert (Path(made, "teeth.csv").exists(), "no longer there" in remarks[0]) == (True, True)
+    unreachable.RemoveAttribute("DentalAI.Turn")  # as when it was loaded before DentalAI was first opened
     with pytest.raises(DentalAIError, match="which side is which"):
         logic.detect(unreachable)
 

@@ -7,7 +7,6 @@ import struct
 from pathlib import Path
 
 import numpy as np
-import SimpleITK as sitk
 
 from dentalai.errors import DentalAIError
 from dentalai.geometry import Array
@@ -48,7 +47,7 @@ def direction_that_itk_misses(path: Path) -> Array | None:
     if _is_metaimage(path):
         return _metaimage_direction(path)
     if not _is_nrrd(path):
-        _check_nifti_orientation(header_of(path))
+        _check_nifti_orientation(path)
     elif not _PATIENT_SPACES.search(_start(path).split(b"\n\n")[0]):
         raise DentalAIError(_NO_ORIENTATION)
     return None
@@ -73,14 +72,19 @@ def _opposite(first: str, second: str) -> DentalAIError:
     )
 
 
-def _check_nifti_orientation(reader: sitk.ImageFileReader) -> None:
+def _check_nifti_orientation(path: Path) -> None:
+    reader = header_of(path)
     stated = [int(reader.GetMetaData(f"{form}_code")) > 0 for form in ("qform", "sform")]
     if not any(stated):
         raise DentalAIError(_NO_ORIENTATION)
     if all(stated):
-        qform = np.array(reader.GetMetaData("qto_xyz").split(), float).reshape(4, 4)[:3, :3]
+        b, c, d = (float(reader.GetMetaData(f"quatern_{part}")) for part in "bcd")
+        a, cross = math.sqrt(max(1 - b * b - c * c - d * d, 0)), np.array([[0, -d, c], [d, 0, -b], [-c, b, 0]])
+        qform = np.eye(3) + 2 * a * cross + 2 * cross @ cross
+        if _start(path)[76:80] in (struct.pack("<f", -1), struct.pack(">f", -1)):  # qfac, which ITK does not pass on
+            qform[:, 2] *= -1
         sform = np.array([reader.GetMetaData(f"srow_{axis}").split()[:3] for axis in "xyz"], float)
-        if ((qform * sform).sum(0) < _LEAST_COSINE * np.linalg.norm([qform, sform], axis=1).prod(0)).any():
+        if ((qform * sform).sum(0) < _LEAST_COSINE * np.linalg.norm(sform, axis=0)).any():
             raise _opposite("qform", "sform")
 
 

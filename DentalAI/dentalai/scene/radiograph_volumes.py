@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 import slicer
+import vtk
 
 from dentalai.errors import DentalAIError
 from dentalai.geometry import Array, Grid
@@ -61,12 +62,24 @@ def upright_radiographs(volume: Node) -> list[Radiograph]:
     return [image.turned(turn) for image in images]
 
 
-def note_what_files_state() -> None:
-    """For every flat volume, before the scene is saved."""
-    for volume in slicer.util.getNodesByClass("vtkMRMLVolumeNode"):
+def watch_loaded_volumes() -> None:
+    """From now on, note what the file of each flat volume states, as soon as Slicer has loaded it."""
+
+    def note(volume: Node, *_: object) -> None:
         if volume.GetImageData() and min(volume.GetImageData().GetDimensions()) == 1:
             with suppress(DentalAIError, OSError):  # Detect reports it
                 _note_what_its_file_states(volume)
+
+    @vtk.calldata_type(vtk.VTK_OBJECT)  # type: ignore[untyped-decorator]
+    def watch(_scene: object, _event: object, node: Node) -> None:
+        if node.IsA("vtkMRMLVolumeNode"):
+            note(node)
+            for event in (vtk.vtkCommand.ModifiedEvent, node.ImageDataModifiedEvent, node.ReferenceAddedEvent):
+                node.AddObserver(event, note)
+
+    for volume in slicer.util.getNodesByClass("vtkMRMLVolumeNode"):
+        watch(None, None, volume)
+    slicer.mrmlScene.AddObserver(slicer.mrmlScene.NodeAddedEvent, watch)
 
 
 def _note_what_its_file_states(volume: Node) -> None:

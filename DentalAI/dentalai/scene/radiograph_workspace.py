@@ -4,15 +4,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import slicer
-
 from dentalai.errors import DentalAIError
 from dentalai.geometry import Grid
 from dentalai.periapical.mounts import mounted
 from dentalai.scene import lanes, sources, views
 from dentalai.scene.nodes import Node
 from dentalai.scene.radiograph_result import RadiographSceneResult
-from dentalai.scene.radiograph_volumes import add_radiograph, note_what_files_state, upright_radiographs
+from dentalai.scene.radiograph_volumes import add_radiograph, upright_radiographs, watch_loaded_volumes
 from dentalai.scene.shelf import Shelf
 from dentalai.worker import RESULT_FOLDER, load_voxels, saving_voxels
 from dentalai.worker.parent import Job, Steps
@@ -21,7 +19,7 @@ from dentalai.worker.parent import Job, Steps
 class RadiographWorkspace(Shelf[RadiographSceneResult]):
     def __init__(self) -> None:
         super().__init__(RadiographSceneResult)
-        slicer.mrmlScene.AddObserver(slicer.mrmlScene.StartSaveEvent, lambda *_: note_what_files_state())
+        watch_loaded_volumes()
 
     def start_open(self, *paths: Path | str, choice: int | None = None) -> Job[Node]:
         """Several images are mounted side by side in one volume."""
