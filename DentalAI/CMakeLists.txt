@@ -4,36 +4,39 @@ set(MODULE_PYTHON_SCRIPTS
   ${MODULE_NAME}.py
   dentalai/__init__.py
   dentalai/__main__.py
-  dentalai/actions.py
   dentalai/batch/__init__.py
-  dentalai/batch/crews.py
+  dentalai/batch/executors.py
+  dentalai/batch/items.py
   dentalai/batch/leftovers.py
-  dentalai/batch/orders.py
+  dentalai/batch/process.py
   dentalai/batch/receipts.py
   dentalai/batch/run.py
-  dentalai/batch/sheets.py
-  dentalai/batch/work.py
+  dentalai/batch/tables.py
   dentalai/cbct/__init__.py
   dentalai/cbct/analysis.py
   dentalai/cbct/arch.py
-  dentalai/cbct/bodies.py
-  dentalai/cbct/by_slices.py
-  dentalai/cbct/by_volume.py
   dentalai/cbct/canines.py
   dentalai/cbct/channels.py
   dentalai/cbct/charting.py
-  dentalai/cbct/detections.py
-  dentalai/cbct/division.py
-  dentalai/cbct/form.py
-  dentalai/cbct/grey.py
+  dentalai/cbct/curved_mpr.py
+  dentalai/cbct/intensity.py
+  dentalai/cbct/localisation.py
+  dentalai/cbct/morphometry.py
   dentalai/cbct/orientation.py
-  dentalai/cbct/panorama.py
-  dentalai/cbct/per_tooth.py
-  dentalai/cbct/seeds.py
-  dentalai/cbct/separation.py
-  dentalai/cbct/survey.py
-  dentalai/cbct/tracks.py
+  dentalai/cbct/slices/__init__.py
+  dentalai/cbct/slices/baseline.py
+  dentalai/cbct/slices/detections.py
+  dentalai/cbct/slices/division.py
+  dentalai/cbct/slices/method.py
+  dentalai/cbct/slices/tracks.py
+  dentalai/cbct/volume/__init__.py
+  dentalai/cbct/volume/candidates.py
+  dentalai/cbct/volume/instances.py
+  dentalai/cbct/volume/method.py
+  dentalai/cbct/volume/seeds.py
   dentalai/cbct/zones.py
+  dentalai/charting/__init__.py
+  dentalai/charting/numbering.py
   dentalai/commands/__init__.py
   dentalai/commands/analyse.py
   dentalai/commands/batch.py
@@ -43,65 +46,76 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/commands/models.py
   dentalai/commands/options.py
   dentalai/commands/train.py
-  dentalai/corrections.py
+  dentalai/commands/worker.py
+  dentalai/corrections/__init__.py
+  dentalai/corrections/chart.py
+  dentalai/corrections/segments.py
   dentalai/datasets/__init__.py
   dentalai/datasets/added.py
-  dentalai/datasets/canines.py
+  dentalai/datasets/aligned_panoramics.py
+  dentalai/datasets/aligned_scans.py
+  dentalai/datasets/augmentation/__init__.py
+  dentalai/datasets/augmentation/caries.py
+  dentalai/datasets/augmentation/cbct.py
+  dentalai/datasets/augmentation/eruption.py
+  dentalai/datasets/augmentation/intensity.py
+  dentalai/datasets/augmentation/other_images.py
   dentalai/datasets/cases.py
-  dentalai/datasets/checks.py
-  dentalai/datasets/collecting.py
-  dentalai/datasets/decay.py
-  dentalai/datasets/devices.py
-  dentalai/datasets/entries.py
-  dentalai/datasets/eruption.py
-  dentalai/datasets/fingerprints.py
-  dentalai/datasets/intraorals.py
-  dentalai/datasets/label_files.py
+  dentalai/datasets/formats/__init__.py
+  dentalai/datasets/formats/layouts.py
+  dentalai/datasets/formats/patients.py
+  dentalai/datasets/formats/readers.py
+  dentalai/datasets/formats/results.py
+  dentalai/datasets/formats/tree.py
+  dentalai/datasets/image_hash.py
+  dentalai/datasets/index.py
   dentalai/datasets/labels.py
-  dentalai/datasets/layouts.py
-  dentalai/datasets/lesions.py
-  dentalai/datasets/material.py
-  dentalai/datasets/model_labels.py
-  dentalai/datasets/mouths.py
-  dentalai/datasets/other_images.py
-  dentalai/datasets/panoramics.py
-  dentalai/datasets/patients.py
-  dentalai/datasets/results.py
+  dentalai/datasets/pseudo_labels.py
+  dentalai/datasets/samplers/__init__.py
+  dentalai/datasets/samplers/canines.py
+  dentalai/datasets/samplers/caries.py
+  dentalai/datasets/samplers/cbct_slices.py
+  dentalai/datasets/samplers/cbct_volume.py
+  dentalai/datasets/samplers/image_type.py
+  dentalai/datasets/samplers/intraoral.py
+  dentalai/datasets/samplers/panoramic_teeth.py
+  dentalai/datasets/scene_cases.py
   dentalai/datasets/simulated.py
-  dentalai/datasets/slices.py
   dentalai/datasets/splits.py
-  dentalai/datasets/subjects.py
-  dentalai/datasets/surveys.py
-  dentalai/datasets/tree.py
-  dentalai/datasets/views.py
-  dentalai/datasets/volumes.py
-  dentalai/edits.py
+  dentalai/datasets/training_data.py
+  dentalai/datasets/validation.py
   dentalai/errors.py
   dentalai/evaluation/__init__.py
+  dentalai/evaluation/bootstrap.py
   dentalai/evaluation/caries.py
+  dentalai/evaluation/cases.py
   dentalai/evaluation/cbct.py
   dentalai/evaluation/evaluate.py
-  dentalai/evaluation/examiner.py
-  dentalai/evaluation/material.py
+  dentalai/evaluation/evaluator.py
+  dentalai/evaluation/matching.py
+  dentalai/evaluation/metrics.py
   dentalai/evaluation/panoramic.py
-  dentalai/evaluation/ratios.py
+  dentalai/evaluation/perturbations.py
   dentalai/evaluation/report.py
-  dentalai/evaluation/scores.py
-  dentalai/evaluation/statistics.py
-  dentalai/evaluation/suites.py
   dentalai/evaluation/summary.py
   dentalai/evaluation/tables.py
   dentalai/evaluation/trial.py
   dentalai/findings.py
-  dentalai/folders.py
   dentalai/geometry.py
-  dentalai/home.py
+  dentalai/imaging/__init__.py
+  dentalai/imaging/masks.py
+  dentalai/imaging/resampling.py
+  dentalai/imaging/segments.py
+  dentalai/imaging/signature.py
+  dentalai/imaging/validation.py
   dentalai/io/__init__.py
-  dentalai/io/captions.py
   dentalai/io/corrected.py
+  dentalai/io/csv.py
   dentalai/io/dicom.py
-  dentalai/io/dicom_headers.py
-  dentalai/io/discs.py
+  dentalai/io/discovery/__init__.py
+  dentalai/io/discovery/dicom_headers.py
+  dentalai/io/discovery/search.py
+  dentalai/io/discovery/zip_member.py
   dentalai/io/exports/__init__.py
   dentalai/io/exports/csv_files.py
   dentalai/io/exports/dicom_files.py
@@ -111,23 +125,22 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/io/exports/report_files.py
   dentalai/io/exports/sources.py
   dentalai/io/exports/stl_files.py
+  dentalai/io/html.py
   dentalai/io/itk_files.py
   dentalai/io/naming.py
   dentalai/io/outcome.py
-  dentalai/io/overview.py
-  dentalai/io/pages.py
-  dentalai/io/panorama_margins.py
+  dentalai/io/overview/__init__.py
+  dentalai/io/overview/caption.py
+  dentalai/io/overview/cbct.py
+  dentalai/io/overview/margins.py
+  dentalai/io/overview/radiograph.py
   dentalai/io/patient_orientation.py
-  dentalai/io/radiograph_overview.py
   dentalai/io/radiographs.py
   dentalai/io/results.py
   dentalai/io/scans.py
-  dentalai/io/segmentation.py
-  dentalai/io/sheets.py
+  dentalai/io/seg_nrrd.py
   dentalai/io/tables.py
   dentalai/io/volume_files.py
-  dentalai/limits.py
-  dentalai/masks.py
   dentalai/models/__init__.py
   dentalai/models/card.py
   dentalai/models/cuda.py
@@ -147,28 +160,20 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/networks/unet3d.py
   dentalai/networks/yolo.py
   dentalai/networks/yolo_seg.py
-  dentalai/numbering.py
-  dentalai/offline.py
-  dentalai/packed.py
   dentalai/panoramic/__init__.py
   dentalai/panoramic/analysis.py
-  dentalai/panoramic/axis.py
+  dentalai/panoramic/canine_models.py
   dentalai/panoramic/canines.py
   dentalai/panoramic/caries.py
   dentalai/panoramic/caries_accuracy.py
   dentalai/panoramic/channels.py
   dentalai/panoramic/charting.py
-  dentalai/panoramic/frame.py
-  dentalai/panoramic/marks.py
-  dentalai/panoramic/relations.py
-  dentalai/panoramic/rows.py
-  dentalai/panoramic/sighting.py
-  dentalai/panoramic/surfaces.py
-  dentalai/panoramic/survey.py
+  dentalai/panoramic/instances.py
+  dentalai/panoramic/numbering.py
+  dentalai/panoramic/rules.py
   dentalai/periapical/__init__.py
   dentalai/periapical/analysis.py
   dentalai/periapical/classes.py
-  dentalai/periapical/mounts.py
   dentalai/phantom/__init__.py
   dentalai/phantom/dentition.py
   dentalai/phantom/fields.py
@@ -180,41 +185,52 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/phantom/scans.py
   dentalai/phantom/shapes.py
   dentalai/phantom/tissues.py
-  dentalai/pictures.py
   dentalai/radiograph.py
   dentalai/radiograph_findings.py
   dentalai/radiograph_result.py
+  dentalai/radiographs/__init__.py
+  dentalai/radiographs/canonical_frame.py
+  dentalai/radiographs/channels.py
+  dentalai/radiographs/classifier.py
+  dentalai/radiographs/long_axis.py
+  dentalai/radiographs/mounts.py
+  dentalai/radiographs/surfaces.py
   dentalai/recognition.py
   dentalai/scene/__init__.py
-  dentalai/scene/building.py
+  dentalai/scene/cbct/__init__.py
+  dentalai/scene/cbct/building.py
+  dentalai/scene/cbct/result.py
+  dentalai/scene/cbct/slice_boxes.py
+  dentalai/scene/cbct/workspace.py
   dentalai/scene/installation.py
-  dentalai/scene/lanes.py
   dentalai/scene/nodes.py
   dentalai/scene/plots.py
-  dentalai/scene/radiograph_markups.py
-  dentalai/scene/radiograph_result.py
-  dentalai/scene/radiograph_volumes.py
-  dentalai/scene/radiograph_workspace.py
+  dentalai/scene/radiograph/__init__.py
+  dentalai/scene/radiograph/markups.py
+  dentalai/scene/radiograph/result.py
+  dentalai/scene/radiograph/volumes.py
+  dentalai/scene/radiograph/workspace.py
   dentalai/scene/result.py
-  dentalai/scene/result_node.py
   dentalai/scene/samples.py
   dentalai/scene/segment_ledger.py
   dentalai/scene/segmentations.py
   dentalai/scene/self_test.py
-  dentalai/scene/shelf.py
-  dentalai/scene/slice_boxes.py
   dentalai/scene/sources.py
-  dentalai/scene/studio.py
+  dentalai/scene/training_jobs.py
   dentalai/scene/views.py
+  dentalai/scene/workers.py
   dentalai/scene/workspace.py
-  dentalai/segments.py
-  dentalai/signature.py
   dentalai/styles.py
+  dentalai/system/__init__.py
+  dentalai/system/atomic.py
+  dentalai/system/settings.py
+  dentalai/system/telemetry.py
   dentalai/teeth.py
   dentalai/training/__init__.py
   dentalai/training/checkpoint.py
-  dentalai/training/feeding.py
-  dentalai/training/gathering.py
+  dentalai/training/data.py
+  dentalai/training/dataloader.py
+  dentalai/training/distributed.py
   dentalai/training/loop.py
   dentalai/training/losses.py
   dentalai/training/optimiser.py
@@ -223,16 +239,15 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/training/radiograph_losses.py
   dentalai/training/recipe.py
   dentalai/training/tasks.py
-  dentalai/training/team.py
   dentalai/training/train.py
   dentalai/ui/__init__.py
-  dentalai/ui/caries_list.py
   dentalai/ui/cbct_panel.py
   dentalai/ui/cbct_results.py
   dentalai/ui/chart.py
   dentalai/ui/chart_section.py
   dentalai/ui/detect_panel.py
   dentalai/ui/export_choices.py
+  dentalai/ui/findings_list.py
   dentalai/ui/progress.py
   dentalai/ui/radiograph_panel.py
   dentalai/ui/radiograph_results.py

@@ -16,8 +16,8 @@ from slicer.ScriptedLoadableModule import (
 if TYPE_CHECKING:
     from dentalai.batch import Tally
     from dentalai.models.card import Card
-    from dentalai.scene.result_node import ResultNode
-    from dentalai.scene.studio import Evaluation
+    from dentalai.scene.result import ResultNode
+    from dentalai.scene.training_jobs import Evaluation
 
 
 class DentalAI(ScriptedLoadableModule):
@@ -55,12 +55,12 @@ class DentalAILogic(ScriptedLoadableModuleLogic):
 
     def __init__(self) -> None:
         from dentalai.models import store
-        from dentalai.scene import studio
+        from dentalai.scene import training_jobs
 
         super().__init__()
         #: Has `use_model`, `stop_using`, `import_model`, `export_model` and `remove_model`.
         self.store = store
-        self._studio = studio
+        self._jobs = training_jobs
 
     def cards(self) -> list[Card]:
         from dentalai.models.card import Card
@@ -69,32 +69,32 @@ class DentalAILogic(ScriptedLoadableModuleLogic):
 
     def addToDataSet(self, result: ResultNode, folder: Path | str, samePatientAs: str | None = None) -> str:
         """Save a result as it now stands as a training case, and return the case's name."""
-        return self._studio.start_adding(result, folder, samePatientAs).wait()
+        return self._jobs.start_adding(result, folder, samePatientAs).wait()
 
     def train(self, name: str, recipe: str, cases: Path | str, **options: Any) -> Path:
         """Add a model to the store, and return its folder. The options are those of `Plan`."""
         from dentalai.training.plan import Plan
 
         out = str(self.store.new_model_folder(name))
-        return self._studio.start_training(Plan(recipe=recipe, out=out, cases=_text(cases), **options)).wait()
+        return self._jobs.start_training(Plan(recipe=recipe, out=out, cases=_text(cases), **options)).wait()
 
     def evaluate(self, task: str, data: Path | str, model: Path | str | None = None, **options: Any) -> Evaluation:
         """Measure a model, or else the one that Detect uses. The options are those of `Trial`."""
         from dentalai.evaluation.trial import Trial
 
         models = [_text(self.store.folder_of(model))] if model else []
-        return self._studio.start_evaluation(Trial(task=task, data=_text(data), models=models, **options)).wait()
+        return self._jobs.start_evaluation(Trial(task=task, data=_text(data), models=models, **options)).wait()
 
     def openCase(self, evaluation: Evaluation, name: str) -> ResultNode:
-        return self._studio.start_opening_case(evaluation, name).wait()
+        return self._jobs.start_opening_case(evaluation, name).wait()
 
     def batch(self, folder: Path | str, out: Path | str, **options: Any) -> Tally:
         """Analyse all that a folder holds. The options are those of `Batch`."""
         from dentalai.batch import Batch
-        from dentalai.home import notation
+        from dentalai.system.settings import notation
 
         settings = {"notation": notation(), **options}
-        return self._studio.start_batch(Batch(folder=_text(folder), out=_text(out), **settings)).wait()
+        return self._jobs.start_batch(Batch(folder=_text(folder), out=_text(out), **settings)).wait()
 
 
 class DentalAITest(ScriptedLoadableModuleTest):

@@ -17,7 +17,7 @@ from slicer.ScriptedLoadableModule import (
 )
 
 if TYPE_CHECKING:
-    from dentalai.scene.result import SceneResult
+    from dentalai.scene.cbct.result import SceneResult
     from dentalai.worker.parent import Job
 
 
@@ -49,7 +49,7 @@ class DentalCBCTDetectWidget(ScriptedLoadableModuleWidget):
 
 class DentalCBCTDetectLogic(ScriptedLoadableModuleLogic):
     def __init__(self) -> None:
-        from dentalai.scene.workspace import workspace
+        from dentalai.scene.cbct.workspace import workspace
 
         super().__init__()
         self.workspace = workspace()

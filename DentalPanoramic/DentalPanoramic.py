@@ -17,7 +17,7 @@ from slicer.ScriptedLoadableModule import (
 )
 
 if TYPE_CHECKING:
-    from dentalai.scene.radiograph_result import RadiographSceneResult
+    from dentalai.scene.radiograph.result import RadiographSceneResult
     from dentalai.worker.parent import Job
 
 
@@ -52,7 +52,7 @@ class DentalPanoramicWidget(ScriptedLoadableModuleWidget):
 
 class DentalPanoramicLogic(ScriptedLoadableModuleLogic):
     def __init__(self) -> None:
-        from dentalai.scene.radiograph_workspace import radiograph_workspace
+        from dentalai.scene.radiograph.workspace import radiograph_workspace
 
         super().__init__()
         self.workspace = radiograph_workspace()

@@ -82,7 +82,7 @@ def studio(app):
     from dentalai.phantom.panoramics import demo_panoramic
     from dentalai.radiograph import Radiograph
     from dentalai.scene.samples import add_simulated
-    from radiograph_files import patients
+    from helpers.radiograph_files import patients
 
     panel = (widget := app.show(DentalAIWidget)).panel
 

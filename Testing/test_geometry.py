@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from dentalai.geometry import Box, Grid, axes_from, rectangle_iou, rotation
-from dentalai.segments import Segment, cut_out, label_map
+from dentalai.imaging.segments import Segment, cut_out, label_map
 from dentalai.volume import Volume
 
 

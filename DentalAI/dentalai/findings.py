@@ -10,7 +10,7 @@ import numpy as np
 from dentalai import teeth
 from dentalai.errors import DentalAIError
 from dentalai.geometry import Array, Box
-from dentalai.signature import Signature
+from dentalai.imaging.signature import Signature
 
 FORMAT = 1
 METHODS = ("volume", "slices")

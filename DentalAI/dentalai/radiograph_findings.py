@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from dentalai import teeth
 from dentalai.findings import Chart, check_format, full_name, plain, stored_signature
-from dentalai.masks import Mask
+from dentalai.imaging.masks import Mask
 
 KINDS = ("panoramic", "intraoral")
 RESORPTION_NOT_ASSESSED = "not assessed: needs CBCT"

@@ -6,11 +6,11 @@ import numpy as np
 
 from dentalai.errors import DentalAIError
 from dentalai.geometry import Array
-from dentalai.limits import check_pixels
-from dentalai.masks import Mask
+from dentalai.imaging.masks import Mask
+from dentalai.imaging.signature import Signature
+from dentalai.imaging.validation import check_pixels
 from dentalai.radiograph import Radiograph
 from dentalai.radiograph_findings import RadiographFindings
-from dentalai.signature import Signature
 
 
 @dataclass(frozen=True)

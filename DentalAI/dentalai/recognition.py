@@ -3,11 +3,11 @@
 from dentalai.errors import DentalAIError, RefusedImage
 from dentalai.models.runtime import Models
 from dentalai.panoramic import analysis as panoramic
-from dentalai.panoramic.survey import FirstLook
 from dentalai.periapical import analysis as periapical
 from dentalai.radiograph import Radiograph
 from dentalai.radiograph_findings import KINDS
 from dentalai.radiograph_result import RadiographResult
+from dentalai.radiographs.classifier import FirstLook
 
 
 def analyse_radiograph(

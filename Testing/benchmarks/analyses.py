@@ -10,7 +10,7 @@ from dentalai.cbct.analysis import analyse
 from dentalai.io.radiographs import read_radiograph
 from dentalai.io.scans import read_scan
 from dentalai.models.runtime import Models
-from dentalai.panoramic import relations
+from dentalai.panoramic import rules
 from dentalai.recognition import analyse_radiograph
 from host.application import application
 
@@ -99,7 +99,7 @@ def canines(image, models):
 
     def assess():
         result.findings.occlusal_line = None
-        relations.relate_canines(result.findings, result.masks)
+        rules.relate_canines(result.findings, result.masks)
 
     return warm(assess)
 

@@ -8,15 +8,15 @@ import numpy as np
 from benchmarks.inputs import ADULT, SEED
 from benchmarks.timing import command, process, table
 from dentalai.datasets.cases import Case, Shape
-from dentalai.masks import Mask
+from dentalai.imaging.masks import Mask
 from dentalai.models.store import BUNDLED
 from dentalai.models.tasks import PURPOSES
 from dentalai.phantom.head import random_head
 from dentalai.phantom.intraorals import simulate_periapical
 from dentalai.phantom.panoramics import simulate_panoramic
 from dentalai.phantom.scans import simulate
-from dicom_files import write_nnunet
-from radiograph_files import patients, write_labelme
+from helpers.dicom_files import write_nnunet
+from helpers.radiograph_files import patients, write_labelme
 
 # It stops before the export, and prints the seconds of a step and the share of them spent waiting.
 TRAINING = """

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from dentalai.io import is_own_output
-from dentalai.io.discs import ZIP_ERRORS, Found, is_archive, is_hidden
+from dentalai.io.discovery.search import ZIP_ERRORS, Found, is_archive, is_hidden
 
 _NO_IMAGE = "it is not a scan or a radiograph in a format that DentalAI reads"
 

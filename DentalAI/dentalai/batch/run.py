@@ -5,16 +5,16 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from dentalai.batch import FAILURES_FILE, PASSED_OVER_FILE, SUMMARY_FILE, TABLE_FILES, TITLES, Batch, Tally, crews
+from dentalai.batch import FAILURES_FILE, PASSED_OVER_FILE, SUMMARY_FILE, TABLE_FILES, TITLES, Batch, Tally, executors
+from dentalai.batch.items import orders_for
 from dentalai.batch.leftovers import passed_over
-from dentalai.batch.orders import orders_for
-from dentalai.batch.sheets import write_table
+from dentalai.batch.tables import write_table
 from dentalai.errors import DentalAIError
-from dentalai.folders import clear_drafts
 from dentalai.io import is_own_output
-from dentalai.io.discs import find_images, is_archive
+from dentalai.io.discovery.search import find_images, is_archive
 from dentalai.io.exports import Exports
 from dentalai.models.store import BUNDLED, model_folders
+from dentalai.system.atomic import clear_drafts
 from dentalai.teeth import notation_named
 
 
@@ -37,7 +37,7 @@ def run_batch(batch: Batch, progress: Callable[[int, int], None] = lambda done, 
     waiting, skipped, failures = [order for order in orders if order.key not in rows], len(rows), {}
     progress(skipped, len(orders))
     try:
-        with closing((crews.on_cluster if batch.scheduler else crews.locally)(waiting, batch)) as work:
+        with closing((executors.on_cluster if batch.scheduler else executors.locally)(waiting, batch)) as work:
             for order, outcome in work:
                 if isinstance(outcome, str):
                     failures[order.key] = outcome

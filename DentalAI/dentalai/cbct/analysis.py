@@ -5,16 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dentalai import limits
-from dentalai.cbct import by_slices, by_volume, charting
-from dentalai.cbct.panorama import Panorama
-from dentalai.cbct.survey import survey_scan
+from dentalai.cbct import charting
+from dentalai.cbct.curved_mpr import Panorama
+from dentalai.cbct.localisation import survey_scan
+from dentalai.cbct.slices import method as by_slices
+from dentalai.cbct.volume import method as by_volume
 from dentalai.errors import DentalAIError
 from dentalai.findings import METHODS, ZONES, Findings, Frame, Slice
 from dentalai.geometry import Grid
+from dentalai.imaging import validation
+from dentalai.imaging.segments import Segment
+from dentalai.imaging.signature import Signature
 from dentalai.models.runtime import Models
-from dentalai.segments import Segment
-from dentalai.signature import Signature
 from dentalai.volume import Volume
 
 #: Takes the share of the work that is done, and what is being done now.
@@ -45,7 +47,7 @@ def analyse(
     """Find and number the teeth. Pass the same `models` again to keep them loaded."""
     if method not in METHODS:
         raise DentalAIError(f"there is no method {method!r}; choose from {', '.join(METHODS)}")
-    scan = limits.checked(scan)
+    scan = validation.checked(scan)
     models, module = models or Models(), BY_METHOD[method]
     shares = iter((0.2, 0.4, 0.6, 0.7, 0.8))
 
@@ -64,7 +66,7 @@ def analyse(
             step("Drawing the panoramic view")
             panorama = Panorama.along_arch(scan, survey.grey, findings)
     charting.conclude(findings, survey)
-    if scan.grid.spacing.max() > limits.COARSE_VOXEL_MM:
+    if scan.grid.spacing.max() > validation.COARSE_VOXEL_MM:
         findings.warnings.append(
             f"Voxels of {scan.grid.spacing.max():.1f} mm are coarser than the models are made for."
         )

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from dentalai.cbct.form import Form
+from dentalai.cbct.morphometry import Form
 from dentalai.findings import Canine, Tooth
 from dentalai.geometry import Array, unit
 

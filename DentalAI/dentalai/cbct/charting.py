@@ -6,10 +6,10 @@ import numpy as np
 
 from dentalai import teeth
 from dentalai.cbct import arch, channels
-from dentalai.cbct.survey import Survey, kind_shares, place_evidence
+from dentalai.cbct.localisation import Survey, kind_shares, place_evidence
+from dentalai.charting.numbering import Number
 from dentalai.findings import Findings, Tooth, tooth_ids
 from dentalai.geometry import Array, Box
-from dentalai.numbering import Number
 
 #: Below these confidences a number is marked for review, and is not given.
 REVIEW_BELOW = 0.9

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import softmax
 
-from dentalai.cbct.grey import Grey
+from dentalai.cbct.intensity import Grey
 from dentalai.geometry import Array, Grid, axes_from, rotation
 from dentalai.models.runtime import Model
 from dentalai.volume import Volume

@@ -8,9 +8,8 @@ import SimpleITK as sitk
 from dentalai.cbct import analysis as cbct
 from dentalai.commands import complain
 from dentalai.errors import DentalAIError
-from dentalai.home import notation
 from dentalai.io import radiographs, scans
-from dentalai.io.discs import Found
+from dentalai.io.discovery.search import Found
 from dentalai.io.exports import Exports
 from dentalai.io.naming import distinct_names
 from dentalai.io.outcome import Outcome
@@ -18,6 +17,7 @@ from dentalai.io.results import write_result
 from dentalai.models.runtime import Models
 from dentalai.panoramic import analysis as panoramic
 from dentalai.periapical import analysis as periapical
+from dentalai.system.settings import notation
 
 
 def run(options: Namespace) -> int:

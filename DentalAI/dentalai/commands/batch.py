@@ -8,7 +8,7 @@ from tqdm import tqdm
 from dentalai.batch import Batch
 from dentalai.batch.run import run_batch
 from dentalai.commands import complain, filled
-from dentalai.home import notation
+from dentalai.system.settings import notation
 
 
 def run(options: Namespace) -> int:

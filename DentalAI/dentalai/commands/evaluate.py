@@ -7,10 +7,10 @@ from typing import Any
 
 from dentalai.cbct.analysis import BY_METHOD, analyse
 from dentalai.commands import complain, filled
-from dentalai.evaluation import suites
+from dentalai.evaluation import perturbations
+from dentalai.evaluation.bootstrap import pooled
 from dentalai.evaluation.cbct import against_points
 from dentalai.evaluation.evaluate import evaluate, on_card, record
-from dentalai.evaluation.ratios import pooled
 from dentalai.evaluation.trial import Trial
 from dentalai.io.scans import read_scan
 from dentalai.models.runtime import Models
@@ -31,11 +31,11 @@ def _on_scan(options: Namespace) -> dict[str, Any]:
     models, method, points = (
         Models(options.models, options.device),
         options.method or "volume",
-        suites.read_points(points_path),
+        perturbations.read_points(points_path),
     )
     scores = {
         f"fdi_f1, {name}": against_points(analyse(scan, method=method, models=models), moved)["fdi_f1"]
-        for name, scan, moved in suites.guises(read_scan(scan_path), points)
+        for name, scan, moved in perturbations.guises(read_scan(scan_path), points)
     }
     on = f"one real scan with {len(points)} reference points"
     content = {"method": method, "on": on, "figures": pooled([scores]), "note": options.note}

@@ -9,8 +9,8 @@ import numpy as np
 
 from dentalai import teeth
 from dentalai.geometry import Array
-from dentalai.masks import Mask
-from dentalai.pictures import mask_above, resampled
+from dentalai.imaging.masks import Mask
+from dentalai.imaging.resampling import mask_above, resampled
 from dentalai.volume import Volume
 
 

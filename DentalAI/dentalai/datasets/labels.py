@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from dentalai import teeth
-from dentalai.panoramic import marks
+from dentalai.panoramic import canine_models
 from dentalai.panoramic.channels import CARIES_TYPES, RESTORATIONS, TOOTH_CLASSES
 from dentalai.periapical.classes import BACKGROUND, CLASSES
 
@@ -22,7 +22,7 @@ KNOWN = {
     "panoramic": (
         *(*_TEETH, *RESTORATIONS),
         *(UNTYPED, *CARIES_TYPES, SOUND, DOUBTFUL),
-        *(name for own in marks.CLASSES.values() for name in own),
+        *(name for own in canine_models.CLASSES.values() for name in own),
     ),
     "intraoral": CLASSES,
 }
@@ -50,6 +50,6 @@ def segment_id(label: str) -> str:
     """Of a segment that has the label's colour."""
     if teeth.parse(label):
         return f"tooth_{label}"
-    if any(label in own for own in marks.CLASSES.values()):
+    if any(label in own for own in canine_models.CLASSES.values()):
         return "canine"
     return UNTYPED if label in CARIES_TYPES else "unnumbered" if label == "primary" else label

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from dentalai.datasets.entries import Entry
-from dentalai.datasets.fingerprints import Fingerprints
+from dentalai.datasets.image_hash import Fingerprints
+from dentalai.datasets.index import Entry
 from dentalai.errors import DentalAIError
 
 _VALIDATION_SHARE = 0.15

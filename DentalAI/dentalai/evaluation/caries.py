@@ -10,17 +10,17 @@ from scipy import ndimage
 
 from dentalai.datasets.cases import Case, Shape
 from dentalai.datasets.labels import SOUND, UNTYPED
+from dentalai.evaluation.bootstrap import Ratio
+from dentalai.evaluation.matching import Score, Thing
 from dentalai.evaluation.panoramic import grey_curves, match_shapes, pixel_dice, union
-from dentalai.evaluation.ratios import Ratio
-from dentalai.evaluation.scores import Score, Thing
 from dentalai.geometry import Array, rectangle_iou
-from dentalai.masks import Mask
+from dentalai.imaging.masks import Mask
+from dentalai.imaging.resampling import whole
 from dentalai.panoramic.caries import owner
 from dentalai.panoramic.caries_accuracy import DECAYED_MARKED, FALSE_MARKS, LARGE_SENSITIVITY, SOUND_MARKED
 from dentalai.panoramic.channels import CARIES_TYPES
-from dentalai.panoramic.relations import frame_of
+from dentalai.panoramic.rules import frame_of
 from dentalai.periapical.classes import BACKGROUND
-from dentalai.pictures import whole
 from dentalai.radiograph_findings import Lesion
 from dentalai.radiograph_result import RadiographResult
 

@@ -9,12 +9,12 @@ from scipy import ndimage
 from dentalai import teeth
 from dentalai.cbct.analysis import Result
 from dentalai.cbct.zones import zones_between
-from dentalai.datasets.slices import section_rectangles
-from dentalai.evaluation.ratios import Ratio, f1, overlap_ratios
-from dentalai.evaluation.scores import Score, Thing, box_of
+from dentalai.datasets.samplers.cbct_slices import section_rectangles
+from dentalai.evaluation.bootstrap import Ratio, f1, overlap_ratios
+from dentalai.evaluation.matching import Score, Thing, box_of
 from dentalai.findings import Findings
 from dentalai.geometry import Array, Grid, rectangle_iou
-from dentalai.segments import cut_out, label_map
+from dentalai.imaging.segments import cut_out, label_map
 from dentalai.volume import Volume
 
 _PIXEL_MM, _PIXELS = 0.4, 260

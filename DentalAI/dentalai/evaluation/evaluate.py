@@ -5,21 +5,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from dentalai import folders
 from dentalai.cbct.analysis import BY_METHOD
 from dentalai.datasets.cases import Case, ScanCase
 from dentalai.errors import DentalAIError
 from dentalai.evaluation import report
-from dentalai.evaluation.examiner import Examiner, method_for, upright
-from dentalai.evaluation.material import Selection, entries_for, selected
-from dentalai.evaluation.ratios import paired
-from dentalai.evaluation.scores import Score
+from dentalai.evaluation.bootstrap import paired
+from dentalai.evaluation.cases import Selection, entries_for, selected
+from dentalai.evaluation.evaluator import Examiner, method_for, upright
+from dentalai.evaluation.matching import Score
 from dentalai.evaluation.summary import by_patient, summarise
 from dentalai.evaluation.trial import Trial
 from dentalai.io.outcome import Outcome
 from dentalai.models.card import Card
 from dentalai.models.store import folder_of
 from dentalai.models.tasks import purpose_of
+from dentalai.system import atomic
 
 _ON_CARD = ("method", "on", "figures", "seen", "note")
 _SURE_P = 0.05
@@ -43,7 +43,7 @@ def evaluate(trial: Trial, progress: Callable[[float, str], None] = lambda share
     own, *rivals = everyone = examiners(trial)
     tasks = [own.task] if trial.task else BY_METHOD[trial.method or method_for(own.task)].TASKS
     cards = [own.card, *(own.models[task].card for task in tasks), *(rival.card for rival in rivals)]
-    with folders.scratch() as scratch:
+    with atomic.scratch() as scratch:
         progress(0.05, "Reading the cases")
         selection = selected(trial, cards, scratch)
         items, rows = selection.items, []

@@ -9,17 +9,17 @@ from pycocotools import mask as rle
 from scipy import stats
 
 from dentalai import teeth
+from dentalai.datasets.aligned_panoramics import number_of
 from dentalai.datasets.cases import Case, Shape
-from dentalai.datasets.mouths import number_of
-from dentalai.evaluation.ratios import Ratio, f1, overlap_ratios
-from dentalai.evaluation.scores import Score, Thing, box_of
+from dentalai.evaluation.bootstrap import Ratio, f1, overlap_ratios
+from dentalai.evaluation.matching import Score, Thing, box_of
 from dentalai.geometry import Array, rectangle_iou, rectangle_union
-from dentalai.masks import Mask
+from dentalai.imaging.masks import Mask
+from dentalai.imaging.resampling import whole
 from dentalai.models.card import Card
-from dentalai.panoramic import relations
+from dentalai.panoramic import rules
 from dentalai.panoramic.canines import CANINES
 from dentalai.panoramic.channels import RESTORATIONS
-from dentalai.pictures import whole
 from dentalai.radiograph_findings import OutlinedTooth, Restoration
 from dentalai.radiograph_result import RadiographResult
 
@@ -130,8 +130,8 @@ def _as_labelled(result: RadiographResult, case: Case) -> RadiographResult:
         elif shape.label == "bridge":
             masks[f"bridge_{index}"] = shape.mask
             findings.restorations.append(Restoration(id=f"bridge_{index}", kind="bridge"))
-    relations.relate_restorations(findings, masks)
-    relations.relate_canines(findings, masks)
+    rules.relate_restorations(findings, masks)
+    rules.relate_canines(findings, masks)
     return RadiographResult(findings, masks)
 
 

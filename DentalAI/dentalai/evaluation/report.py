@@ -9,15 +9,15 @@ from PIL import Image
 
 from dentalai.datasets.cases import Case, ScanCase
 from dentalai.datasets.labels import UNTYPED, segment_id
-from dentalai.evaluation.examiner import Examiner
-from dentalai.evaluation.material import Item
+from dentalai.evaluation.cases import Item
+from dentalai.evaluation.evaluator import Examiner
 from dentalai.evaluation.tables import tables
 from dentalai.evaluation.trial import EVALUATION_FILE, PAGE_FILE
-from dentalai.folders import write_folder
-from dentalai.io import pages
-from dentalai.io.radiograph_overview import outlined
-from dentalai.io.sheets import write_sheet
+from dentalai.io import html
+from dentalai.io.csv import write_sheet
+from dentalai.io.overview.radiograph import outlined
 from dentalai.radiograph import Radiograph
+from dentalai.system.atomic import write_folder
 
 _PICTURED = 5
 
@@ -36,7 +36,7 @@ def write(folder: Path, content: Mapping[str, Any], items: Sequence[Item], exami
         (draft / EVALUATION_FILE).write_text(json.dumps(content, indent=1), encoding="utf-8")
         for name, columns in own.items():
             write_sheet(draft / f"{name}.csv", columns)
-        pages.write_page(draft / PAGE_FILE, "evaluation.html", content=content, tables=own, worst=pictured)
+        html.write_page(draft / PAGE_FILE, "evaluation.html", content=content, tables=own, worst=pictured)
 
     return write_folder(folder, fill)
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from dentalai.evaluation import statistics
-from dentalai.evaluation.ratios import LEAST_PATIENTS, Ratio, interval, pooled, summed
-from dentalai.evaluation.scores import Score
-from dentalai.evaluation.statistics import Figure
+from dentalai.evaluation import metrics
+from dentalai.evaluation.bootstrap import LEAST_PATIENTS, Ratio, interval, pooled, summed
+from dentalai.evaluation.matching import Score
+from dentalai.evaluation.metrics import Figure
 from dentalai.geometry import Array
 from dentalai.periapical.classes import BACKGROUND
 
@@ -40,14 +40,14 @@ def summarise(scores: Sequence[Score], patients: Sequence[int]) -> dict[str, Any
     resampled = np.tensordot(
         np.vstack([np.ones(len(matrices)), draws[: _RESAMPLES * (len(matrices) >= LEAST_PATIENTS)]]), matrices, 1
     )
-    counts, curves = statistics.class_counts(resampled), _curves(scores, labels[:-1])
+    counts, curves = metrics.class_counts(resampled), _curves(scores, labels[:-1])
     figures = pooled(by_patient(scores, patients))
-    overall = statistics.averages(counts) if len(labels) > 1 else {}
+    overall = metrics.averages(counts) if len(labels) > 1 else {}
     if len(labels) > 2 or scores[0].unit == "pixels":  # one class of objects has no true negatives to agree on
-        overall["kappa"] = statistics.kappa(resampled)
+        overall["kappa"] = metrics.kappa(resampled)
     plain = {**_average_precision(scores), **({"auc": curves["all"]["auc"]} if "all" in curves else {})}
     if angles := [pair for score in scores for pair in score.angles]:
-        plain.update({f"gamma_{name}": value for name, value in statistics.agreement(np.array(angles)).items()})
+        plain.update({f"gamma_{name}": value for name, value in metrics.agreement(np.array(angles)).items()})
     for name, values in {**overall, **{name: np.array([value]) for name, value in plain.items()}}.items():
         if figure := _figure(values):
             figures[name] = figure
@@ -77,9 +77,9 @@ def _figure(values: Array) -> Figure:
 def _class_row(counts: Array, curve: dict[str, Any] | None, *, is_exact: bool) -> dict[str, Any]:
     right, false, missed = counts[0].astype(int).tolist()
     row: dict[str, Any] = {"tp": right, "fp": false, "fn": missed}
-    row.update({name: _figure(values) for name, values in statistics.measures(counts).items()})
+    row.update({name: _figure(values) for name, values in metrics.measures(counts).items()})
     for name, trials in (("precision", right + false), ("recall", right + missed)) if is_exact else ():
-        row[name] = {end: round(value, 4) for end, value in statistics.exact(right, trials).items()} if trials else {}
+        row[name] = {end: round(value, 4) for end, value in metrics.exact(right, trials).items()} if trials else {}
     return {**row, "auc": {"value": round(curve["auc"], 4)} if curve else {}}
 
 
@@ -89,7 +89,7 @@ def _curves(scores: Sequence[Score], labels: list[str]) -> dict[str, dict[str, A
         return {}
     names, values, right = map(np.array, zip(*decisions, strict=True))
     chosen = {"all": np.ones(len(names), bool), **{label: names == label for label in labels}}
-    return {name: curve for name, own in chosen.items() if (curve := statistics.roc(values[own], right[own]))}
+    return {name: curve for name, own in chosen.items() if (curve := metrics.roc(values[own], right[own]))}
 
 
 def _average_precision(scores: Sequence[Score]) -> dict[str, float]:
@@ -103,4 +103,4 @@ def _average_precision(scores: Sequence[Score]) -> dict[str, float]:
         ]
         for side in (0, 1)
     )
-    return statistics.mean_average_precision(truth, found)
+    return metrics.mean_average_precision(truth, found)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from dentalai.io.sheets import Columns
+from dentalai.io.csv import Columns
 
 _ENDS = ("value", "low", "high")
 

@@ -7,20 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from dentalai import corrections
 from dentalai.cbct.analysis import Result
-from dentalai.cbct.grey import Grey
-from dentalai.cbct.panorama import Panorama
+from dentalai.cbct.curved_mpr import Panorama
+from dentalai.cbct.intensity import Grey
+from dentalai.corrections import segments as corrections
 from dentalai.errors import DentalAIError
 from dentalai.findings import Findings
 from dentalai.geometry import Box, Grid
+from dentalai.imaging.segments import Drawn, Segment
 from dentalai.io import FINDINGS_FILE, SEGMENTS_FILE
 from dentalai.io.outcome import AnyImage, Outcome, check_image
-from dentalai.io.segmentation import read_segments
+from dentalai.io.seg_nrrd import read_segments
 from dentalai.radiograph import TURNS, Radiograph
 from dentalai.radiograph_findings import RadiographFindings
 from dentalai.radiograph_result import RadiographResult
-from dentalai.segments import Drawn, Segment
 from dentalai.volume import Volume
 
 

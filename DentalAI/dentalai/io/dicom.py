@@ -11,8 +11,8 @@ import SimpleITK as sitk
 
 from dentalai.errors import DentalAIError
 from dentalai.geometry import Array, Grid
-from dentalai.io.dicom_headers import Header, discreetly
-from dentalai.limits import check_size
+from dentalai.imaging.validation import check_size
+from dentalai.io.discovery.dicom_headers import Header, discreetly
 from dentalai.volume import Volume, array_of
 
 _STATED = {

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import SimpleITK as sitk
 
-from dentalai.limits import check_size
+from dentalai.imaging.validation import check_size
 
 _NIFTI_HEADER_BYTES = 352
 

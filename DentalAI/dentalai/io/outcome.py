@@ -11,9 +11,9 @@ from dentalai.cbct.analysis import Result
 from dentalai.errors import DentalAIError
 from dentalai.findings import Findings
 from dentalai.geometry import Array, Grid
-from dentalai.io.overview import scan_picture
-from dentalai.io.radiograph_overview import radiograph_picture
-from dentalai.limits import checked
+from dentalai.imaging.validation import checked
+from dentalai.io.overview.cbct import scan_picture
+from dentalai.io.overview.radiograph import radiograph_picture
 from dentalai.radiograph import Radiograph
 from dentalai.radiograph_findings import RadiographFindings
 from dentalai.radiograph_result import RadiographResult

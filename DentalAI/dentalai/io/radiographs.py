@@ -8,13 +8,13 @@ import SimpleITK as sitk
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from dentalai.errors import DentalAIError
+from dentalai.imaging.validation import MAX_PIXELS, check_pixels
 from dentalai.io import PICTURE_SUFFIXES
 from dentalai.io.dicom import reader_for
-from dentalai.io.discs import UNOPENED_ARCHIVE, Found, chosen, find_images, is_archive
+from dentalai.io.discovery.search import UNOPENED_ARCHIVE, Found, chosen, find_images, is_archive
 from dentalai.io.patient_orientation import dicom_turn
-from dentalai.limits import MAX_PIXELS, check_pixels
-from dentalai.periapical.mounts import MOST_IMAGES, mounted
 from dentalai.radiograph import Radiograph, Turn
+from dentalai.radiographs.mounts import MOST_IMAGES, mounted
 
 _FORMATS = ("BMP", "JPEG", "PNG", "TIFF")
 _EXIF_TURNS = {

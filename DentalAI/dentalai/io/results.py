@@ -6,14 +6,14 @@ from pathlib import Path
 
 from PIL import Image
 
-from dentalai.folders import write_folder
 from dentalai.io import FINDINGS_FILE, OVERVIEW_FILE, PANORAMA_FILE, SEGMENTS_FILE
-from dentalai.io.captions import captioned
 from dentalai.io.exports import Exports
 from dentalai.io.outcome import AnyImage, AnyResult, Outcome
-from dentalai.io.panorama_margins import with_margins, write_numbers
-from dentalai.io.segmentation import write_outlines, write_segmentation
+from dentalai.io.overview.caption import captioned
+from dentalai.io.overview.margins import with_margins, write_numbers
+from dentalai.io.seg_nrrd import write_outlines, write_segmentation
 from dentalai.radiograph_result import RadiographResult
+from dentalai.system.atomic import write_folder
 
 
 def write_result(

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from dentalai.errors import DentalAIError
 from dentalai.io import dicom
-from dentalai.io.dicom_headers import Header, discreetly, read_header
-from dentalai.io.discs import Found, chosen, find_images, found_among, is_archive, is_volume_file
+from dentalai.io.discovery.dicom_headers import Header, discreetly, read_header
+from dentalai.io.discovery.search import Found, chosen, find_images, found_among, is_archive, is_volume_file
 from dentalai.io.volume_files import read_volume_file
 from dentalai.volume import Volume
 

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from dentalai import teeth
 from dentalai.findings import Findings, Tooth
-from dentalai.io.sheets import Columns
+from dentalai.io.csv import Columns
 from dentalai.radiograph_findings import Area, Lesion, OutlinedTooth, RadiographFindings
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from dentalai.errors import DentalAIError
-from dentalai.folders import new_file
+from dentalai.system.atomic import new_file
 
 FORMAT = 1
 CARD_FILE = "card.json"

@@ -8,9 +8,9 @@ from onnx import TensorProto, helper, numpy_helper
 from safetensors.torch import save
 from torch import nn
 
-from dentalai.folders import new_folder
 from dentalai.geometry import Array
 from dentalai.models.card import GRAPH_FILE, WEIGHTS_FILE, Card, checksum
+from dentalai.system.atomic import new_folder
 
 
 def write_model(folder: Path, card: Card, network: nn.Module, example: Array) -> Card:

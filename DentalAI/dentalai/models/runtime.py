@@ -14,7 +14,7 @@ from dentalai.geometry import Array
 from dentalai.models import DEVICES, cuda
 from dentalai.models.card import GRAPH_FILE, WEIGHTS_FILE, Card
 from dentalai.models.store import model_folders
-from dentalai.offline import import_openvino
+from dentalai.system.telemetry import import_openvino
 
 Runner = Callable[[Array], tuple[Array, ...]]
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import IO
 
 from dentalai.errors import DentalAIError
-from dentalai.folders import free_name, new_file, new_folder
-from dentalai.home import change_settings, chosen_models, home
 from dentalai.models.card import CARD_FILE, GRAPH_FILE, WEIGHTS_FILE, Card
 from dentalai.models.tasks import purpose_of
+from dentalai.system.atomic import free_name, new_file, new_folder
+from dentalai.system.settings import change_settings, chosen_models, home
 
 BUNDLED = Path(__file__).with_name("bundled")
 _MOST_BYTES = {CARD_FILE: 50_000_000, WEIGHTS_FILE: 2_000_000_000, GRAPH_FILE: 2_000_000_000}

@@ -7,7 +7,7 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from dentalai.offline import import_ultralytics
+from dentalai.system.telemetry import import_ultralytics
 
 PRESETS: dict[str, dict[str, Any]] = {"paper": {"layout": "yolov3"}, "light": {"layout": "light"}}
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from dentalai.offline import import_ultralytics
+from dentalai.system.telemetry import import_ultralytics
 
 PRESETS: dict[str, dict[str, Any]] = {"paper": {"scale": "x"}, "light": {"scale": "n"}}
 

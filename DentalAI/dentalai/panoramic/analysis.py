@@ -4,16 +4,17 @@ import numpy as np
 
 from dentalai.errors import RefusedImage
 from dentalai.geometry import Array
+from dentalai.imaging.resampling import exposed, whole
 from dentalai.models.runtime import Models
-from dentalai.panoramic import marks, relations, survey
+from dentalai.panoramic import canine_models, rules
 from dentalai.panoramic.caries import find_caries
 from dentalai.panoramic.charting import chart
-from dentalai.panoramic.rows import settle
-from dentalai.pictures import exposed, whole
+from dentalai.panoramic.numbering import settle
 from dentalai.radiograph import Radiograph
 from dentalai.radiograph_result import RadiographResult, new_findings
+from dentalai.radiographs import classifier
 
-TASKS = (survey.TASK, "panoramic-teeth", "panoramic-caries")
+TASKS = (classifier.TASK, "panoramic-teeth", "panoramic-caries")
 
 _AMBIGUOUS = (
     "and turning or flipping it would give opposite sides; save it upright, with the patient's right on the left"
@@ -35,10 +36,10 @@ def analyse(radiograph: Radiograph, *, models: Models | None = None, anyway: boo
 
     `anyway` analyses an image that is not recognised as a panoramic. Pass the same `models` again to keep them loaded.
     """
-    return analyse_look(survey.FirstLook(radiograph, models), anyway=anyway)
+    return analyse_look(classifier.FirstLook(radiograph, models), anyway=anyway)
 
 
-def analyse_look(look: survey.FirstLook, *, anyway: bool) -> RadiographResult:
+def analyse_look(look: classifier.FirstLook, *, anyway: bool) -> RadiographResult:
     radiograph, models, pixels, first = look.radiograph, look.models, look.pixels, look.survey
     findings = new_findings("panoramic", radiograph)
     if first.view != "panoramic" and (not anyway or first.view.startswith("panoramic")):
@@ -65,13 +66,13 @@ def analyse_look(look: survey.FirstLook, *, anyway: bool) -> RadiographResult:
         findings.warnings.append("The stated pixel size does not fit a jaw, so sizes are in pixels.")
     masks, unerupted = chart(findings, sighting, placed, field)
     find_caries(findings, pixels, masks, unerupted, sighting.frame, models["panoramic-caries"])
-    relations.relate_lesions(findings, masks)
+    rules.relate_lesions(findings, masks)
 
-    installed = [task for task in marks.CLASSES if task in models]
+    installed = [task for task in canine_models.CLASSES if task in models]
     for task in installed:
-        masks.update(marks.add_marks(findings, pixels, sighting.frame, models[task]))
+        masks.update(canine_models.add_marks(findings, pixels, sighting.frame, models[task]))
     findings.models, findings.device = models.describe([*TASKS, *installed]), models.device([*TASKS, *installed])
-    relations.relate_canines(findings, masks)
+    rules.relate_canines(findings, masks)
     findings.not_assessed.append(
         "Bone, periodontal and apical lesions: no installed model assesses them on a panoramic."
     )

@@ -6,10 +6,10 @@ import numpy as np
 
 from dentalai import teeth
 from dentalai.geometry import Array, unit
-from dentalai.masks import Mask
-from dentalai.panoramic.axis import long_axis
-from dentalai.panoramic.frame import Frame
+from dentalai.imaging.masks import Mask
 from dentalai.radiograph_findings import CanineReading, Line, RadiographFindings
+from dentalai.radiographs.canonical_frame import Frame
+from dentalai.radiographs.long_axis import long_axis
 
 CANINES = (13, 23)
 GAMMA_LIMIT_DEG = 65.0

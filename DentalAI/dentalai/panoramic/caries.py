@@ -9,14 +9,14 @@ from scipy import spatial, special
 
 from dentalai import teeth
 from dentalai.geometry import Array, rectangle_middles, rectangle_union
-from dentalai.masks import Mask
+from dentalai.imaging.masks import Mask
+from dentalai.imaging.resampling import mask_above, resampled, standardised
 from dentalai.models.runtime import Model
 from dentalai.panoramic.caries_accuracy import accuracy_statement
 from dentalai.panoramic.channels import CARIES_TYPES
-from dentalai.panoramic.frame import Frame
-from dentalai.panoramic.surfaces import site_on
-from dentalai.pictures import mask_above, resampled, standardised
 from dentalai.radiograph_findings import Lesion, OutlinedTooth, RadiographFindings
+from dentalai.radiographs.canonical_frame import Frame
+from dentalai.radiographs.surfaces import site_on
 
 #: The most sensitive setting.
 LEAST_THRESHOLD = 0.1

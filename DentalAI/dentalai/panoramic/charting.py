@@ -5,15 +5,15 @@ import numpy as np
 from dentalai import teeth
 from dentalai.findings import tooth_ids
 from dentalai.geometry import Array
-from dentalai.masks import Mask
-from dentalai.panoramic import relations
+from dentalai.imaging.masks import Mask
+from dentalai.imaging.resampling import mask_above
+from dentalai.panoramic import rules
 from dentalai.panoramic.canines import CANINES, axis_of
 from dentalai.panoramic.channels import RESTORATIONS
-from dentalai.panoramic.frame import Frame, typical
-from dentalai.panoramic.rows import Placed
-from dentalai.panoramic.sighting import Sighting
-from dentalai.pictures import mask_above
+from dentalai.panoramic.instances import Sighting
+from dentalai.panoramic.numbering import Placed
 from dentalai.radiograph_findings import OutlinedTooth, RadiographFindings, Restoration
+from dentalai.radiographs.canonical_frame import Frame, typical
 
 _REVIEW_BELOW, _UNNUMBERED_BELOW, _FAINT_BELOW = 0.9, 0.5, 0.45
 # The least area of each restoration, in square units of the frame.
@@ -47,7 +47,7 @@ def chart(
         for number, piece in enumerate(sorted(pieces, key=lambda piece: piece.left), 1):
             masks[f"{kind}_{number}"] = piece
             findings.restorations.append(Restoration(id=f"{kind}_{number}", kind=kind))
-    relations.relate_restorations(findings, masks)
+    rules.relate_restorations(findings, masks)
 
     buried = {_fdi(tooth) for tooth, _ in found if tooth.seen.unerupted > 0.5}
     waiting = sum(fdi not in CANINES and fdi % 10 < 8 for fdi in buried if fdi)
@@ -104,7 +104,7 @@ def _tooth(tooth_id: str, tooth: Placed, mask: Mask, field: Array, frame: Frame)
 
 def _is_buried(canine: OutlinedTooth, findings: RadiographFindings, masks: dict[str, Mask], *, suspected: bool) -> bool:
     assert canine.fdi
-    frame, crowned = relations.frame_of(findings), relations.crowned(findings, masks)
+    frame, crowned = rules.frame_of(findings), rules.crowned(findings, masks)
     tip, apex = frame.from_image(axis_of(canine.fdi, masks[canine.id], 1 / frame.scale))
     edges = [crowned[fdi].rectangle[3] for fdi in canine.fdi + np.array([-2, -1, 1, 2]) if fdi in crowned]
     bite = (np.median(edges) - frame.origin[1]) / frame.scale[1] if edges else -5
@@ -117,7 +117,7 @@ def _is_buried(canine: OutlinedTooth, findings: RadiographFindings, masks: dict[
 
 
 def _account(findings: RadiographFindings, field: Array, possible: set[int]) -> None:
-    frame = relations.frame_of(findings)
+    frame = rules.frame_of(findings)
     for fdi in (fdi for fdi in teeth.PERMANENT if not findings.tooth(fdi)):
         corners = frame.to_image(typical(fdi)[:2] + np.array([-_IN_VIEW, _IN_VIEW]))
         if (corners < field[:2]).any() or (corners > field[2:]).any():

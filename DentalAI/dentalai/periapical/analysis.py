@@ -6,17 +6,17 @@ from scipy import special
 from dentalai.errors import RefusedImage
 from dentalai.findings import display_name
 from dentalai.geometry import Array
-from dentalai.masks import Mask
+from dentalai.imaging.masks import Mask
+from dentalai.imaging.resampling import resampled, standardised, whole
 from dentalai.models.runtime import Model, Models
-from dentalai.panoramic import survey
 from dentalai.periapical.classes import CLASSES
-from dentalai.periapical.mounts import MOST_IMAGES, films_in
-from dentalai.pictures import resampled, standardised, whole
 from dentalai.radiograph import Radiograph
 from dentalai.radiograph_result import RadiographResult, new_findings
+from dentalai.radiographs import classifier
+from dentalai.radiographs.mounts import MOST_IMAGES, films_in
 
 TASK = "intraoral"
-TASKS = (survey.TASK, TASK)
+TASKS = (classifier.TASK, TASK)
 
 _NOT_INTRAORAL = "it does not look like a periapical or bitewing radiograph"
 # The model outlines real teeth alike in every turn, and other things differently in each. For each of these chances
@@ -33,10 +33,10 @@ def analyse(radiograph: Radiograph, *, models: Models | None = None, anyway: boo
 
     `anyway` analyses an image that is not recognised as intraoral. Pass the same `models` again to keep them loaded.
     """
-    return analyse_look(survey.FirstLook(radiograph, models), anyway=anyway)
+    return analyse_look(classifier.FirstLook(radiograph, models), anyway=anyway)
 
 
-def analyse_look(look: survey.FirstLook, *, anyway: bool) -> RadiographResult:
+def analyse_look(look: classifier.FirstLook, *, anyway: bool) -> RadiographResult:
     radiograph, models, pixels = look.radiograph, look.models, look.pixels
     findings, images = new_findings("intraoral", radiograph), _intraoral_images(look)
     if not images and not anyway:
@@ -73,12 +73,12 @@ def analyse_look(look: survey.FirstLook, *, anyway: bool) -> RadiographResult:
     return RadiographResult(findings, masks)
 
 
-def _intraoral_images(look: survey.FirstLook) -> list[tuple[Array, survey.Survey]]:
+def _intraoral_images(look: classifier.FirstLook) -> list[tuple[Array, classifier.Survey]]:
     """The rectangle of each intraoral image in the picture, and its survey; empty if there is none."""
     films = [film for film in films_in(look.pixels) if (film[2:] - film[:2]).min() >= 32]
     framed = len(films) == 1 and (films[0][2:] - films[0][:2]).prod() < 0.5 * look.pixels.size
     if framed or 1 < len(films) <= MOST_IMAGES:
-        surveys = [survey.survey_image(look.pixels[y0:y1, x0:x1], look.models) for x0, y0, x1, y1 in films]
+        surveys = [classifier.survey_image(look.pixels[y0:y1, x0:x1], look.models) for x0, y0, x1, y1 in films]
         if np.mean([one.view == "intraoral" for one in surveys]) > 0.5:
             return list(zip(films, surveys, strict=True))
     return [(whole(look.pixels).astype(int), look.survey)] if look.survey.view == "intraoral" else []

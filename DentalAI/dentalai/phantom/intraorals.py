@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from dentalai import teeth
 from dentalai.geometry import Grid, axes_from, rotation, unit
-from dentalai.masks import Mask
+from dentalai.imaging.masks import Mask
 from dentalai.periapical.classes import CLASSES
 from dentalai.phantom.dentition import Traits
 from dentalai.phantom.head import Head, random_head

@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from dentalai import teeth
 from dentalai.geometry import Array, Grid, unit
-from dentalai.masks import Mask
+from dentalai.imaging.masks import Mask
 from dentalai.phantom.dentition import Dentition, Tooth, Traits
 from dentalai.phantom.head import random_head
 from dentalai.phantom.meshes import Anatomy

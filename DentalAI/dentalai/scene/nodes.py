@@ -8,7 +8,7 @@ import slicer
 import vtk
 
 from dentalai.geometry import Array, Box, Grid
-from dentalai.io.sheets import Columns
+from dentalai.io.csv import Columns
 from dentalai.worker.parent import Steps
 
 Node = Any

@@ -1,176 +1,192 @@
-"""One detection's nodes, kept in step with its findings as the user corrects them."""
+"""What the results of scans and of radiographs share in the scene."""
 
-from __future__ import annotations
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, ClassVar
 
-from functools import partial
-from typing import Any
-
-import numpy as np
 import slicer
-import vtk
-from PIL import Image
 
-from dentalai import corrections, edits, teeth
-from dentalai.findings import Findings, Tooth
+from dentalai import styles, teeth
+from dentalai.errors import DentalAIError
 from dentalai.geometry import Array, Grid
-from dentalai.io.panorama_margins import write_numbers
+from dentalai.imaging.segments import Drawn
+from dentalai.io import FINDINGS_FILE
+from dentalai.io.tables import tables
 from dentalai.scene import nodes, segmentations
 from dentalai.scene.nodes import Node
-from dentalai.scene.result_node import ResultNode
-from dentalai.segments import Drawn
+from dentalai.scene.segment_ledger import SegmentLedger
+from dentalai.worker import save_fields, saving_voxels
 
-BLOCK_COLOUR = (0.95, 0.95, 0.95)
+_MARK, _FINDINGS = "DentalAI.Result", "Findings"
 
 
-class SceneResult(ResultNode):
-    """A CBCT's. Its parts are `segmentation`, `panorama`, the tables `teeth`, `zones` and `canines`, and the ROI of
-    each tooth or block ID. Teeth are named by FDI number or by ID, such as `unnumbered_1`.
-    """
+class ResultNode(ABC):
+    """All of a result's state is in `node` and the nodes that it refers to, so it is saved with the scene."""
 
-    KIND = "cbct"
+    KIND: ClassVar[str]
 
-    def __init__(self, node: Node, findings: Findings | None = None) -> None:
-        super().__init__(node)
-        self._findings = findings or Findings.from_dict(self._stored())
+    def __init__(self, node: Node) -> None:
+        self.node = node
+        #: Called after every change.
+        self.listeners: list[Callable[[], None]] = []
+        self._observed: list[tuple[Node, int]] = []
+        self._measured: list[object] = []
+        self._ledger = SegmentLedger(node)
+        if self._ledger.is_empty and (segmentation := self.part("segmentation")):  # a scene of the first release
+            self._ledger.note_ids(segmentation)
+
+    @classmethod
+    def new_node(cls, volume: Node, remark: str) -> Node:
+        """In a new folder of the subject hierarchy."""
+        name = slicer.mrmlScene.GetUniqueNameByString(f"DentalAI {volume.GetName()} ({remark})")
+        node = nodes.add_node("vtkMRMLScriptedModuleNode", name)
+        node.SetAttribute(_MARK, cls.KIND)
+        node.SetNodeReferenceID("volume", volume.GetID())
+        hierarchy = slicer.mrmlScene.GetSubjectHierarchyNode()
+        hierarchy.CreateItem(hierarchy.CreateFolderItem(hierarchy.GetSceneItemID(), name), node)
+        return node
+
+    @classmethod
+    def nodes_in_scene(cls) -> list[Node]:
+        candidates = slicer.util.getNodesByClass("vtkMRMLScriptedModuleNode")
+        return [node for node in candidates if node.GetAttribute(_MARK) == cls.KIND]
 
     @property
-    def findings(self) -> Findings:
-        """With each tooth's box as its ROI now stands."""
-        for tooth in self._findings.teeth:
-            if roi := self.part(tooth.id):
-                tooth.box = nodes.box_of(roi)
-        return self._findings
-
-    def roi(self, tooth: int | str) -> Node:
-        return self.part(self._tooth(tooth).id)
+    @abstractmethod
+    def findings(self) -> Any: ...
 
     @property
-    def moved_by(self) -> Array:
-        """The 4x4 matrix from the volume's own coordinates to those of the findings."""
-        array, grid = nodes.voxels_of(self.volume)
-        if (signature := self._findings.signature) and signature.matches_voxels(array):  # however it was moved since
-            return np.asarray(
-                nodes.FLIP @ nodes.ijk_to_ras(signature.grid) @ np.linalg.inv(nodes.ijk_to_ras(grid)) @ nodes.FLIP
-            )
-        matrix, parent = vtk.vtkMatrix4x4(), self.volume.GetParentTransformNode()
-        if parent is not self.part("space"):
-            slicer.vtkMRMLTransformNode.GetMatrixTransformBetweenNodes(parent, self.part("space"), matrix)
-        return np.asarray(nodes.FLIP @ slicer.util.arrayFromVTKMatrix(matrix) @ nodes.FLIP)
+    def name(self) -> str:
+        return str(self.node.GetName())
 
-    def export_settings(self) -> dict[str, Any]:
-        return {**super().export_settings(), "moved_by": self.volume and self.moved_by.tolist()}
+    @property
+    def volume(self) -> Node:
+        return self.part("volume")
 
-    def renumber(self, tooth: int | str, fdi: int) -> None:
-        """If another tooth has that number, the two exchange numbers."""
-        self._take_in_undo()
-        renamed = edits.renumber(self.findings, self._tooth(tooth).id, fdi)
-        self._rename({old: new.id for old, new in renamed.items()})
-        self._reassess_canines()
+    def part(self, role: str) -> Node:
+        """The node with that role, or None."""
+        return self.node.GetNodeReference(role)
 
-    def delete(self, tooth: int | str) -> None:
-        self._take_in_undo()
-        tooth_id = self._tooth(tooth).id
-        edits.delete(self.findings, tooth_id)
-        self._remove_roi(tooth_id)
-        segmentations.remove_segment(self.part("segmentation"), tooth_id)
-        self._reassess_canines()
+    def adopt(self, role: str, node: Node, group: str | None = None) -> None:
+        """Make a node one of the parts, in the result's folder or a `group` within it."""
+        if node.IsA("vtkMRMLTransformableNode"):
+            node.SetAndObserveTransformNodeID(self.node.GetNodeReferenceID("space"))
+        self.node.SetNodeReferenceID(role, node.GetID())
+        hierarchy = slicer.mrmlScene.GetSubjectHierarchyNode()
+        folder = hierarchy.GetItemParent(hierarchy.GetItemByDataNode(self.node)) or hierarchy.GetSceneItemID()
+        if group:
+            folder = hierarchy.GetItemChildWithName(folder, group) or hierarchy.CreateFolderItem(folder, group)
+        hierarchy.CreateItem(folder, node)
+
+    def remeasure(self) -> None:
+        """Take in the segments that were edited, renamed, added or removed, as in Segment Editor."""
+        if (node := self.part("segmentation")) and (
+            (restored := self._ledger.restored(node)) or segmentations.version(node) != self._measured
+        ):
+            if restored:
+                self._after_undo(restored)
+            drawn = self._ledger.measured(node, segmentations.drawn_segments(node))
+            self._ledger.note_checksums(node, {name: own for name, own in drawn.items() if own.is_edited})
+            self._take_in(drawn)
+            self.note_measured()
+
+    def _take_in_undo(self) -> None:
+        """Before a change to the findings, which must not build on segments that have their earlier IDs again."""
+        if (node := self.part("segmentation")) and self._ledger.restored(node):
+            self.remeasure()
+
+    def _after_undo(self, restored: dict[str, str]) -> None:
+        """Undo takes back what was drawn, and not the numbers and the notation that were chosen since."""
+        own = {old: new for old, new in restored.items() if styles.is_own(new)}
+        segmentations.rename_segments(self.part("segmentation"), own, self.findings.name)
+
+    def note_measured(self) -> None:
+        if node := self.part("segmentation"):
+            self._ledger.note_ids(node)
+            self._measured = segmentations.version(node)
 
     def set_notation(self, notation: str) -> None:
-        super().set_notation(notation)
-        for tooth in self._findings.teeth:
-            self._label_roi(tooth)
+        """`FDI`, `Universal` or `Palmer`."""
+        notation = teeth.notation_named(notation)
+        self.remeasure()
+        self.findings.notation = notation
+        segmentation = node.GetSegmentation() if (node := self.part("segmentation")) else None
+        for segment_id in filter(styles.is_own, segmentation.GetSegmentIDs()) if segmentation else ():
+            node.GetSegmentation().GetSegment(segment_id).SetName(self.findings.name(segment_id))
+        self.store()
 
-    def add_roi(self, tooth: Tooth) -> None:
-        roi = nodes.add_roi(self._findings.name(tooth.id), teeth.colour(tooth.fdi), tooth.box)
-        roi.SetAttribute("DentalAI.Score", f"{tooth.score:.3f}")
-        self.adopt(tooth.id, roi, f"{tooth.jaw} jaw".capitalize())
+    @property
+    def calibrated(self) -> bool | None:
+        """None for a scan."""
+        return getattr(self.findings, "calibrated", None)
 
+    def export_settings(self) -> dict[str, Any]:
+        return {"calibrated": self.calibrated}
+
+    def snapshot(self, folder: Path) -> Iterator[None]:
+        """Write the result as it now stands, with its image, for the child process."""
+        if not self.volume:
+            raise DentalAIError("the result's image is no longer in the scene")
+        if self.findings.teeth and not self.part("segmentation") and getattr(self.findings, "method", "") != "slices":
+            raise DentalAIError("the result's segmentation is no longer in the scene")
+        self.remeasure()
+        # All three are taken at once, since the user may edit or delete any of them between the steps.
+        text, voxels = json.dumps(self.findings.to_dict()), self._voxels()
+        drawn = segmentations.drawn_segments(self.part("segmentation"))
+        yield
+        (folder / FINDINGS_FILE).write_text(text, encoding="utf-8")
+        save_fields(folder, {segment_id: (own.inside, own.grid) for segment_id, own in drawn.items()})
+        yield from saving_voxels(folder, *voxels)
+
+    @abstractmethod
+    def _voxels(self) -> tuple[Array, Grid]:
+        """Of its image, in the space of the findings."""
+
+    @abstractmethod
+    def _take_in(self, drawn: dict[str, Drawn]) -> None: ...
+
+    @abstractmethod
+    def store(self) -> None:
+        """Write the findings to the node, and to every part that shows them."""
+
+    @abstractmethod
     def watch(self) -> None:
-        """Teeth follow their block's ROI."""
-        for name in self._findings.blocks:
-            self._when_moved(name, partial(self._block_moved, name))
+        """From now until `release`, follow the markups that the user moves."""
 
-    def _drawn(self) -> list[Node]:
-        return [
-            node for node in map(self.part, ("segmentation", "labels", *(t.id for t in self._findings.teeth))) if node
-        ]
+    def release(self) -> None:
+        for markup, tag in self._observed:
+            markup.RemoveObserver(tag)
+        self._observed.clear()
+
+    @property
+    def is_visible(self) -> bool:
+        return any(node.GetDisplayVisibility() for node in self._drawn())
 
     def set_visible(self, visible: bool) -> None:
-        super().set_visible(visible)
-        self.show_block(None)
+        for node in self._drawn():
+            node.SetDisplayVisibility(visible)
 
-    def show_block(self, name: str | None) -> None:
-        """Show one block's ROI, with its handles, and hide the others."""
-        for other in self._findings.blocks:
-            if roi := self.part(other):
-                roi.SetDisplayVisibility(other == name)
+    @abstractmethod
+    def _drawn(self) -> list[Node]: ...
 
-    def store(self, text: str = "") -> None:
+    def _when_moved(self, role: str, action: Callable[[Node], None]) -> None:
+        if markup := self.part(role):
+            self._observed.append((markup, markup.AddObserver(markup.PointModifiedEvent, lambda node, _: action(node))))
+
+    def _stored(self) -> dict[str, Any]:
+        content: dict[str, Any] = json.loads(self.node.GetParameter(_FINDINGS))
+        return content
+
+    def _save(self, text: str = "") -> None:
+        """`text` is the findings' JSON, if that is at hand."""
         findings = self.findings
-        if findings.canines and not self.part("canines"):
-            self.adopt(
-                "canines", nodes.add_node("vtkMRMLTableNode", f"{(self.volume or self.node).GetName()} canines table")
-            )
-        if panorama := self.part("panorama"):
-            pixels = slicer.util.arrayFromVolume(panorama)
-            image = Image.fromarray(pixels[0].copy())
-            write_numbers(image, findings)
-            pixels[0] = np.asarray(image)
-            slicer.util.arrayFromVolumeModified(panorama)
-        self._save(text)
-
-    def _tooth(self, tooth: int | str) -> Tooth:
-        return edits.tooth_by_id(self._findings, tooth if isinstance(tooth, str) else f"tooth_{tooth}")
-
-    def _block_moved(self, name: str, roi: Node) -> None:
-        box = nodes.box_of(roi)
-        if box.size.min() < 0.5 or np.allclose(box.corners, self._findings.blocks[name].corners, atol=1e-3):
-            return
-        for tooth in edits.move_block(self.findings, name, box):
-            if tooth_roi := self.part(tooth.id):
-                nodes.place_roi(tooth_roi, tooth.box)
-        self.store()
-
-    def _voxels(self) -> tuple[Array, Grid]:
-        array, grid = nodes.voxels_of(self.volume)
-        return array, grid.transformed(self.moved_by)
-
-    def _take_in(self, drawn: dict[str, Drawn]) -> None:
-        """An edited tooth's ROI is fitted to it again."""
-        findings = self.findings
-        before = {tooth: (tooth.id, tooth.box) for tooth in findings.teeth}
-        renamed = corrections.correct_scan(findings, drawn)
-        for tooth in before.keys() - set(findings.teeth):
-            self._remove_roi(before[tooth][0])
-        self._rename(renamed)
-        for tooth in findings.teeth:
-            if tooth not in before:
-                self.add_roi(tooth)
-            elif tooth.box is not before[tooth][1] and (roi := self.part(tooth.id)):
-                nodes.place_roi(roi, tooth.box)
-        self.store()
-
-    def _rename(self, renamed: dict[str, str]) -> None:
-        rois = {old: self.part(old) for old in renamed}
-        for old in renamed:
-            self.node.RemoveNodeReferenceIDs(old)
-        for old, new in renamed.items():
-            if roi := rois[old]:
-                self.adopt(new, roi, f"{self._tooth(new).jaw} jaw".capitalize())
-                self._label_roi(self._tooth(new))
-        if segmentation := self.part("segmentation"):
-            segmentations.rename_segments(segmentation, renamed, self._findings.name)
-
-    def _label_roi(self, tooth: Tooth) -> None:
-        if roi := self.part(tooth.id):
-            nodes.label_roi(roi, self._findings.name(tooth.id), teeth.colour(tooth.fdi))
-
-    def _remove_roi(self, tooth_id: str) -> None:
-        if roi := self.part(tooth_id):
-            slicer.mrmlScene.RemoveNode(roi)
-
-    def _reassess_canines(self) -> None:
-        buried = any(self._tooth(fdi).erupted is False for fdi in (13, 23) if self._findings.tooth(fdi))
-        near = [f"tooth_{quadrant}{place}" for quadrant in "12" for place in "12345" if buried]
-        corrections.reassess_canines(self._findings, segmentations.drawn_segments(self.part("segmentation"), near))
-        self.store()
+        for role, columns in tables(findings).items():
+            if table := self.part(role):
+                nodes.fill_table(table, columns)
+        if (segmentation := self.part("segmentation")) and not self._ledger.restored(segmentation):
+            self._ledger.note_ids(segmentation)
+        self.node.SetParameter(_FINDINGS, text or json.dumps(findings.to_dict(), separators=(",", ":")))
+        for listener in self.listeners:
+            listener()

@@ -6,7 +6,7 @@ from dentalai.phantom.scans import demo_phantom
 from dentalai.radiograph import Radiograph
 from dentalai.scene import nodes, views
 from dentalai.scene.nodes import Node
-from dentalai.scene.radiograph_volumes import add_radiograph
+from dentalai.scene.radiograph.volumes import add_radiograph
 from dentalai.volume import Volume
 
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import vtk
 
+from dentalai.imaging.segments import MEASURED_TAG, Drawn, checksum
 from dentalai.scene.nodes import Node
-from dentalai.segments import MEASURED_TAG, Drawn, checksum
 
 _PARAMETER, _TAG = "Segments", "DentalAI.Key"
 

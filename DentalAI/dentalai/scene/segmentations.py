@@ -11,8 +11,8 @@ from vtk.util.numpy_support import numpy_to_vtk
 from dentalai import styles
 from dentalai.errors import DentalAIError
 from dentalai.geometry import Array, Grid
+from dentalai.imaging.segments import Drawn, cut_out
 from dentalai.scene.nodes import Node, add_node, grid_from, ijk_to_ras
-from dentalai.segments import Drawn, cut_out
 from dentalai.volume import Volume
 
 

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from dentalai import folders
 from dentalai.models import store
 from dentalai.models.card import Card
 from dentalai.phantom.panoramics import demo_panoramic
 from dentalai.phantom.scans import demo_phantom
-from dentalai.scene import installation, nodes, studio
+from dentalai.scene import installation, nodes, training_jobs
+from dentalai.scene.cbct.result import SceneResult
 from dentalai.scene.nodes import Node
-from dentalai.scene.radiograph_result import RadiographSceneResult
-from dentalai.scene.radiograph_workspace import radiograph_workspace
-from dentalai.scene.result import SceneResult
+from dentalai.scene.radiograph.result import RadiographSceneResult
+from dentalai.scene.radiograph.workspace import radiograph_workspace
 from dentalai.scene.samples import add_simulated
+from dentalai.system import atomic
 from dentalai.training.plan import Plan
 
 
@@ -49,7 +49,7 @@ def check_studio(case: unittest.TestCase, logic: Any) -> None:
     installation.ensure_runtime()
     image = demo_panoramic().radiograph
     result = radiograph_workspace().start_detect(add_simulated(image, "panoramic"), None).wait()
-    with folders.scratch() as folder:
+    with atomic.scratch() as folder:
         case.assertEqual(logic.addToDataSet(result, folder / "cases"), "case-0001")
         (folder / "images").mkdir()
         Image.fromarray(image.pixels).save(folder / "images" / "simulated.png")
@@ -63,7 +63,7 @@ def check_studio(case: unittest.TestCase, logic: Any) -> None:
                 steps=2,
                 workers=0,
             )
-            model = studio.start_training(plan).wait()
+            model = training_jobs.start_training(plan).wait()
             evaluation = logic.evaluate("panoramic-teeth", folder / "cases", model, out=str(folder / "evaluation"))
             case.assertEqual(evaluation.content["seen"], 1)
             case.assertGreater(evaluation.content["figures"]["fdi_f1"]["value"], 0.9)

@@ -1,107 +1,153 @@
-"""The CBCT results in the scene, the one that is shown, and the jobs that make new ones."""
+"""The results of one kind in the scene, the one that is shown, and the job that makes the next."""
 
-from functools import cache
+import re
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Generic, TypeVar
 
-import numpy as np
 import slicer
 
+from dentalai import teeth
 from dentalai.errors import DentalAIError
-from dentalai.geometry import Array
-from dentalai.io.discs import is_volume_file
-from dentalai.io.volume_files import direction_that_itk_misses
-from dentalai.scene import lanes, nodes, sources, views
-from dentalai.scene.building import adding_result
+from dentalai.io.exports import FORMATS, Exports
+from dentalai.scene import installation, nodes, sources, workers
 from dentalai.scene.nodes import Node
-from dentalai.scene.result import SceneResult
-from dentalai.scene.shelf import Shelf
-from dentalai.scene.slice_boxes import SliceBoxes
-from dentalai.worker import RESULT_FOLDER, load_voxels, saving_voxels
+from dentalai.scene.result import ResultNode
+from dentalai.system.atomic import clear_drafts
+from dentalai.system.settings import change_settings
 from dentalai.worker.parent import Job, Steps
 
+R = TypeVar("R", bound=ResultNode)
 
-class Workspace(Shelf[SceneResult]):
-    def __init__(self) -> None:
-        self._slice_boxes: SliceBoxes | None = None
-        super().__init__(SceneResult)
+
+class Shelf(Generic[R]):
+    _all: ClassVar[list["Shelf[Any]"]] = []
+
+    def __init__(self, kind: type[R]) -> None:
+        self.worker = workers.quick().worker
+        self.shown: R | None = None
+        #: What the last analysis ran on.
+        self.device = ""
+        #: Called when a result is added, removed, shown or changed.
+        self.listeners: list[Callable[[], None]] = []
+        self._kind = kind
+        self._all.append(self)
+        self._results: dict[Node, R] = {}
+        scene = slicer.mrmlScene
+        scene.AddObserver(scene.StartCloseEvent, lambda *_: self._scene_closes())
+        scene.AddObserver(scene.EndImportEvent, lambda *_: self._scene_changed())
+        scene.AddObserver(scene.EndCloseEvent, lambda *_: self._scene_changed())
+        scene.AddObserver(scene.NodeRemovedEvent, lambda *_: self._node_removed())
+        self._scene_changed()
 
     @property
-    def shows_slice_boxes(self) -> bool:
-        return self._slice_boxes is not None
+    def results(self) -> list[R]:
+        """Oldest first."""
+        return list(self._results.values())
 
-    def start_open(self, path: Path | str, choice: int | None = None) -> Job[Node]:
-        def finish(folder: Path, answer: dict[str, Any]) -> Node:
-            volume = self.add_image(folder, answer["name"])
-            sources.remember(volume, answer["source"])
-            return volume
-
-        return lanes.quick().start(
-            {"action": "open_scan", "path": str(Path(path).absolute()), "choice": choice}, finish
-        )
-
-    def start_detect(self, volume: Node, method: str) -> Job[SceneResult]:
-        if volume is None or volume.GetImageData() is None:
-            raise DentalAIError("choose a volume that holds a scan")
-        # A linear transform is applied first, since it may be how the user corrected the scan's orientation.
-        to_world = nodes.to_world(volume)
-        to_world = np.eye(4) if to_world is None else to_world
-        array, grid = nodes.voxels_of(volume)
-        _check_orientation(volume)
-        return lanes.quick().start(
-            {"action": "detect", "calibrated": None, "how": method},
-            lambda folder, _: self.adding(folder, volume, to_world),
-            lambda folder: saving_voxels(folder, array, grid.transformed(to_world)),
-        )
-
-    def add_image(self, folder: Path, name: str) -> Node:
-        """From a job's folder."""
-        volume = nodes.add_volume(*load_voxels(folder), name)
-        self.show(None)
-        views.show_volume(volume)
-        return volume
-
-    def adding(self, folder: Path, volume: Node, to_world: Array) -> Steps[SceneResult]:
-        return self._shelving(volume, adding_result(folder / RESULT_FOLDER, volume, to_world))
-
-    def show(self, result: SceneResult | None) -> None:
-        """Show one result and hide the others."""
-        self.show_slice_boxes(False)
-        super().show(result)
-        self.show_slice_boxes(result is not None and result.findings.method == "slices")
-
-    def show_slice_boxes(self, on: bool) -> None:
-        """While they are on, the teeth's own ROIs are left out of the axial view."""
-        if self._slice_boxes:
-            self._slice_boxes.close()
-        view = views.slice_node(views.AXIAL)
-        self._slice_boxes = SliceBoxes(self.shown, view) if on and view and self.shown else None
-        others = [node.GetID() for node in slicer.util.getNodesByClass("vtkMRMLAbstractViewNode") if node is not view]
-        if self.shown:
-            for roi in filter(None, (self.shown.part(tooth.id) for tooth in self.shown.findings.teeth)):
-                roi.GetDisplayNode().SetViewNodeIDs(others if self._slice_boxes else [])
+    def show(self, result: R | None) -> None:
+        """Show one result and hide the others, those of other kinds too."""
+        for shelf in (shelf for shelf in self._all if result and shelf is not self and shelf.shown):
+            shelf.show(None)
+        for other in self.results:
+            other.set_visible(other is result)
+        self.shown = result
         self._notify()
 
-    def _restored(self, result: SceneResult) -> None:
-        self.show_slice_boxes(result.findings.method == "slices")
+    def set_notation(self, notation: str) -> None:
+        """For every result in the scene, and from now on."""
+        notation = teeth.notation_named(notation)
+        for result in (result for shelf in self._all for result in shelf.results):
+            result.set_notation(notation)
+        change_settings(notation=notation)
+        for shelf in self._all:
+            shelf._notify()
 
-    def _forget(self, result: SceneResult) -> None:
-        if result is self.shown and self._slice_boxes:
-            boxes, self._slice_boxes = self._slice_boxes, None
-            boxes.close()
-        super()._forget(result)
+    def start_export(
+        self,
+        result: R,
+        folder: Path | str,
+        formats: Sequence[str] = tuple(FORMATS),
+        *,
+        identify: bool = False,
+        source: Path | str | None = None,
+    ) -> Job[list[str]]:
+        """Gives the new folder within `folder`, and then a sentence on each format that was left out."""
+        Exports(formats)
+        installation.ensure_runtime()
+        name = result.volume.GetName() if result.volume else ""
+        request = {
+            "action": "export",
+            "out": str(
+                Path(folder, re.sub(r'[\\/:*?"<>|\x00-\x1f]', "_", name).strip(". ")[:80] or "result").absolute()
+            ),
+            "formats": list(formats),
+            "name": name,
+            "identify": identify,
+            "source": str(Path(source).absolute()) if source else result.volume and sources.source_of(result.volume),
+        }
+        job = workers.quick().start({**request, **result.export_settings()}, prepare=result.snapshot)
+        job.on_cancel = lambda: clear_drafts(Path(folder))
+        return job
+
+    def export(self, result: R, folder: Path | str, **options: Any) -> Path:
+        made, *remarks = self.start_export(result, folder, **options).wait()
+        for remark in remarks:
+            print(remark)
+        return Path(made)
+
+    def _shelving(self, volume: Node, adding: Steps[R]) -> Steps[R]:
+        result = self._register((yield from nodes.all_or_nothing(_while_present(volume, adding))))
+        self.device = result.findings.device
+        self.show(result)
+        return result
+
+    def _register(self, result: R) -> R:
+        self._results[result.node] = result
+        result.watch()
+        result.listeners.append(self._notify)
+        return result
+
+    def _notify(self) -> None:
+        for listener in self.listeners:
+            listener()
+
+    def _scene_closes(self) -> None:
+        workers.quick().cancel()
+        sources.forget_all()
+        for result in self.results:
+            self._forget(result)
+
+    def _scene_changed(self) -> None:
+        for node in self._kind.nodes_in_scene():
+            if node not in self._results:
+                self._register(self._kind(node))
+        if self.shown is None and self._results:
+            self.shown = ([r for r in self.results if r.is_visible] or self.results)[-1]
+            self._restored(self.shown)
+        self._notify()
+
+    def _restored(self, result: R) -> None:
+        """Called with the result that is shown after a scene was loaded."""
+
+    def _node_removed(self) -> None:
+        for result in [result for result in self.results if not slicer.mrmlScene.IsNodePresent(result.node)]:
+            self._forget(result)
+
+    def _forget(self, result: R) -> None:
+        result.release()
+        del self._results[result.node]
+        if result is self.shown:
+            self.shown = None
+        self._notify()
 
 
-def _check_orientation(volume: Node) -> None:
-    """Slicer guesses where a file's header says nothing or contradicts itself. A user may have put it right."""
-    file = sources.file_of(volume)
-    if volume.GetParentTransformNode() or volume.GetModifiedSinceRead():
-        return
-    if file and is_volume_file(file.name) and file.is_file() and direction_that_itk_misses(file) is not None:
-        raise DentalAIError(f"Slicer does not follow the orientation that {file.name} states; load it with Open file")
-
-
-@cache
-def workspace() -> Workspace:
-    """The one that the panel and the console share."""
-    return Workspace()
+def _while_present(volume: Node, steps: Steps[R]) -> Steps[R]:
+    """The user may delete the volume between any two steps."""
+    while slicer.mrmlScene.IsNodePresent(volume):
+        try:
+            yield next(steps)
+        except StopIteration as stop:
+            result: R = stop.value
+            return result
+    raise DentalAIError("the volume was removed from the scene")

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from dentalai.errors import DentalAIError
-from dentalai.folders import new_file
+from dentalai.system.atomic import new_file
 
 _MUST_MATCH = ("task", "preset", "architecture", "network", "preprocessing", "optimiser", "classes", "folds", "fold")
 

@@ -12,15 +12,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from dentalai.datasets.material import Material
+from dentalai.datasets.training_data import Material
 from dentalai.errors import DentalAIError
-from dentalai.training import checkpoint, feeding
+from dentalai.training import checkpoint, dataloader
+from dentalai.training.distributed import Team
 from dentalai.training.losses import Batch
 from dentalai.training.optimiser import optimisers_for, rate_factor
 from dentalai.training.progress import Progress
 from dentalai.training.recipe import Recipe
 from dentalai.training.tasks import task_of
-from dentalai.training.team import Team
 
 _MOST_STEPS_BETWEEN, _MOST_SECONDS_BETWEEN = 50, 60
 
@@ -99,7 +99,7 @@ class Run:
         terms, waited, started, reported = defaultdict(list), 0.0, 0.0, time.monotonic()
         self._objective.learn(statistics=not self._fine_tunes)
         asked = None
-        for batch in feeding.batches(recipe, material, size, (first, team.rank), workers):
+        for batch in dataloader.batches(recipe, material, size, (first, team.rank), workers):
             now = time.monotonic()
             started, waited = started or now, waited + now - (asked or now)
             for name, term in self._learn(batch).items():

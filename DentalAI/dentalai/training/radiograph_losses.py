@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from dentalai.panoramic import channels
+from dentalai.radiographs import channels
 from dentalai.training.losses import Batch, dice_loss
 
 

@@ -8,13 +8,15 @@ from typing import Any
 from torch import Tensor
 
 from dentalai.cbct import channels
-from dentalai.datasets import canines, intraorals, lesions, panoramics, slices, surveys, volumes
-from dentalai.datasets.views import Sample
+from dentalai.datasets.augmentation.cbct import Sample
+from dentalai.datasets.samplers import canines, cbct_slices, cbct_volume, image_type, intraoral, panoramic_teeth
+from dentalai.datasets.samplers import caries as caries_samplers
 from dentalai.errors import DentalAIError
 from dentalai.models.tasks import purpose_of
+from dentalai.panoramic import canine_models
 from dentalai.panoramic import channels as panoramic
-from dentalai.panoramic import marks
 from dentalai.periapical.classes import BACKGROUND, CLASSES
+from dentalai.radiographs import channels as image_types
 from dentalai.training import losses, radiograph_losses
 from dentalai.training.recipe import Recipe
 
@@ -32,7 +34,7 @@ class Task:
 
 def _intraoral(names: Sequence[str]) -> Task:
     classes = (BACKGROUND, *names)
-    samples = partial(intraorals.intraoral_samples, classes=classes)
+    samples = partial(intraoral.intraoral_samples, classes=classes)
     return Task("prnet", {"outputs": len(classes)}, classes, samples, radiograph_losses.intraoral, needs_teeth=True)
 
 
@@ -41,57 +43,57 @@ TASKS = {
         "unet3d",
         {"outputs": channels.SURVEY_OUTPUTS, "full_resolution": False},
         channels.KINDS,
-        volumes.survey_samples,
+        cbct_volume.survey_samples,
         losses.survey,
     ),
     "cbct-orientation": Task(
         "unet3d",
         {"outputs": 2 * len(channels.DIRECTIONS), "full_resolution": False},
         channels.DIRECTIONS,
-        volumes.orientation_samples,
+        cbct_volume.orientation_samples,
         losses.orientation,
     ),
     "cbct-outline": Task(
         "unet3d",
         {"outputs": len(channels.OUTLINE_CLASSES), "full_resolution": True},
         channels.OUTLINE_CLASSES,
-        volumes.outline_samples,
+        cbct_volume.outline_samples,
         losses.outline,
     ),
     "cbct-zones": Task(
         "mini_vgg",
         {"outputs": len(channels.SLICE_CLASSES)},
         channels.SLICE_CLASSES,
-        slices.zone_samples,
+        cbct_slices.zone_samples,
         losses.zones,
     ),
     "cbct-blocks": Task(
         "yolo",
         {"outputs": len(channels.DETECTOR_CLASSES)},
         channels.DETECTOR_CLASSES,
-        slices.detector_samples,
+        cbct_slices.detector_samples,
         losses.detector,
     ),
     "panoramic-teeth": Task(
         "tooth_net",
         {"classes": len(panoramic.TOOTH_CLASSES) + 1, "areas": len(panoramic.RESTORATIONS)},
         (*panoramic.TOOTH_CLASSES, "unerupted", *panoramic.RESTORATIONS),
-        panoramics.tooth_samples,
+        panoramic_teeth.tooth_samples,
         radiograph_losses.teeth,
     ),
     "panoramic-caries": Task(
         "dcdnet",
         {"outputs": len(panoramic.CARIES_TYPES)},
         panoramic.CARIES_TYPES,
-        lesions.caries_samples,
+        caries_samplers.caries_samples,
         radiograph_losses.caries,
         needs_teeth=True,
     ),
     "radiograph-survey": Task(
         "fpn",
-        {"outputs": panoramic.SURVEY_OUTPUTS},
-        panoramic.VIEWS,
-        surveys.survey_samples,
+        {"outputs": image_types.SURVEY_OUTPUTS},
+        image_types.VIEWS,
+        image_type.survey_samples,
         radiograph_losses.survey,
         needs_teeth=True,
     ),
@@ -105,16 +107,16 @@ TASKS = {
             losses.detector,
             needs_teeth=True,
         )
-        for task, classes in marks.CLASSES.items()
+        for task, classes in canine_models.CLASSES.items()
     },
 }
 
 
 _PER_TOOTH = Task(
     "faster_rcnn",
-    {"outputs": len(slices.TOOTH_CLASSES)},
-    slices.TOOTH_CLASSES,
-    partial(slices.detector_samples, per_tooth=True),
+    {"outputs": len(cbct_slices.TOOTH_CLASSES)},
+    cbct_slices.TOOTH_CLASSES,
+    partial(cbct_slices.detector_samples, per_tooth=True),
     losses.region_detector,
 )
 _BASELINES = {"cbct-blocks": ("faster_rcnn",), "intraoral": ("fpn", "unet"), "panoramic-caries": ("fpn", "unet")}

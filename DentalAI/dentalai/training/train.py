@@ -14,23 +14,24 @@ import numpy as np
 import torch
 from safetensors.torch import load
 
-from dentalai import folders, networks
-from dentalai.datasets.material import Material
-from dentalai.datasets.slices import fitted_proportions
+from dentalai import networks
+from dentalai.datasets.samplers.cbct_slices import fitted_proportions
+from dentalai.datasets.training_data import Material
 from dentalai.errors import DentalAIError
 from dentalai.models.card import WEIGHTS_FILE, Card
 from dentalai.models.export import write_model
 from dentalai.models.runtime import Models, network_runner
 from dentalai.models.store import folder_of
-from dentalai.training import feeding
-from dentalai.training.gathering import Gathered, gather, model_labelled
+from dentalai.system import atomic
+from dentalai.training import dataloader
+from dentalai.training.data import Gathered, gather, model_labelled
+from dentalai.training.distributed import Team, team
 from dentalai.training.loop import Run
 from dentalai.training.losses import Batch
 from dentalai.training.plan import Plan, scratch_folder
 from dentalai.training.progress import Progress
 from dentalai.training.recipe import Recipe
 from dentalai.training.tasks import input_shape, task_of
-from dentalai.training.team import Team, team
 
 #: Takes each step's progress, and each remark as text.
 Report = Callable[[Progress | str], None]
@@ -39,7 +40,7 @@ _VALIDATION_BATCHES = 6
 
 def check(plan: Plan) -> list[str]:
     """Read the data as training would, and return what is worth knowing. Its problems are raised."""
-    with folders.scratch() as scratch:
+    with atomic.scratch() as scratch:
         gathered = _gathered(plan, plan.to_recipe(), scratch)
     return [*gathered.notes, f"it would learn from {gathered.description}"]
 
@@ -134,9 +135,9 @@ def _scratch(out: Path, members: Team) -> Iterator[Path]:
 @contextmanager
 def _workers(plan: Plan, members: Team) -> Iterator[int]:
     """How many processes make samples. Torch leaves them their cores."""
-    workers = feeding.usual_workers(members) if plan.workers is None else plan.workers
+    workers = dataloader.usual_workers(members) if plan.workers is None else plan.workers
     threads = torch.get_num_threads()
-    torch.set_num_threads(max(1, min(threads, feeding.cores() - workers)))
+    torch.set_num_threads(max(1, min(threads, dataloader.cores() - workers)))
     try:
         yield workers
     finally:
@@ -172,7 +173,7 @@ def _validation_batches(recipe: Recipe, material: Material, report: Report) -> l
     if not material.sets:
         return []
     try:
-        return list(islice(feeding.batches(recipe, material, recipe.batch_size, ()), _VALIDATION_BATCHES))
+        return list(islice(dataloader.batches(recipe, material, recipe.batch_size, ()), _VALIDATION_BATCHES))
     except DentalAIError as error:
         report(f"training will not stop early, because among the validation cases {error}")
         return []

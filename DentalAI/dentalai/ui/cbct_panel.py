@@ -7,7 +7,7 @@ import slicer
 from dentalai import DISCLAIMER
 from dentalai.findings import METHODS
 from dentalai.scene import views
-from dentalai.scene.result import SceneResult
+from dentalai.scene.cbct.result import SceneResult
 from dentalai.ui import widgets
 from dentalai.ui.cbct_results import ResultsSection
 from dentalai.ui.detect_panel import DetectPanel

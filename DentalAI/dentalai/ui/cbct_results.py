@@ -3,9 +3,9 @@
 import qt
 
 from dentalai import teeth
-from dentalai.edits import tooth_by_id
+from dentalai.corrections.chart import tooth_by_id
 from dentalai.scene import views
-from dentalai.scene.workspace import Workspace
+from dentalai.scene.cbct.workspace import Workspace
 from dentalai.ui import widgets
 from dentalai.ui.chart_section import ChartSection
 

@@ -6,8 +6,8 @@ from typing import Any
 import slicer
 
 from dentalai import teeth
-from dentalai.edits import tooth_by_id
-from dentalai.scene.shelf import Shelf
+from dentalai.corrections.chart import tooth_by_id
+from dentalai.scene.workspace import Shelf
 from dentalai.ui import widgets
 from dentalai.ui.chart import ToothChart
 

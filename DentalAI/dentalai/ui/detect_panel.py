@@ -7,9 +7,9 @@ import slicer
 
 from dentalai import teeth
 from dentalai.errors import DentalAIError, Several
-from dentalai.home import notation
 from dentalai.models.cuda import has_driver
 from dentalai.scene import installation
+from dentalai.system.settings import notation
 from dentalai.ui import widgets
 from dentalai.ui.export_choices import ExportChoices
 from dentalai.ui.progress import JobProgress

@@ -4,10 +4,10 @@ import qt
 
 from dentalai.findings import display_name
 from dentalai.panoramic.canines import CANINES
-from dentalai.scene.radiograph_workspace import RadiographWorkspace
+from dentalai.scene.radiograph.workspace import RadiographWorkspace
 from dentalai.ui import widgets
-from dentalai.ui.caries_list import CariesList
 from dentalai.ui.chart_section import ChartSection
+from dentalai.ui.findings_list import CariesList
 
 
 class RadiographResults(ChartSection):

@@ -15,8 +15,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, Generic, TypeVar
 
-from dentalai import folders
 from dentalai.errors import DentalAIError, Several
+from dentalai.system import atomic
 from dentalai.worker import EVENTS_FILE
 
 T = TypeVar("T")
@@ -24,7 +24,7 @@ T = TypeVar("T")
 #: Work that pauses often, so that a panel can draw in between. It yields True while it only waits.
 Steps = Generator[bool | None, None, T]
 
-_START = "import sys; sys.path.insert(0, sys.argv[1]); from dentalai.actions import main; main()"
+_START = "import sys; sys.path.insert(0, sys.argv[1]); from dentalai.commands.worker import main; main()"
 _TURN_S = 0.05
 _log = logging.getLogger(__name__)
 
@@ -141,7 +141,7 @@ class Job(Generic[T]):
     def _run(
         self, request: dict[str, Any], finish: Callable[[Path, Any], Any], prepare: Callable[[Path], Iterable[None]]
     ) -> Steps[T]:
-        with folders.scratch() as folder:
+        with atomic.scratch() as folder:
             (folder / EVENTS_FILE).touch()
             yield from prepare(folder)
             try:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from dentalai.errors import DentalAIError
 
 if TYPE_CHECKING:
-    from dentalai.io.discs import Found
+    from dentalai.io.discovery.search import Found
     from dentalai.io.outcome import Outcome
 
 #: What each is called in a panel, by its name.

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from dentalai.io.csv import write_sheet
 from dentalai.io.exports import Exports
 from dentalai.io.outcome import Outcome
-from dentalai.io.sheets import write_sheet
 from dentalai.io.tables import tables
 
 

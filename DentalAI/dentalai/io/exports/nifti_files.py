@@ -6,10 +6,10 @@ import numpy as np
 
 from dentalai import teeth
 from dentalai.geometry import Box, Grid, axes_from
+from dentalai.io.csv import write_rows
 from dentalai.io.exports import Exports
 from dentalai.io.itk_files import write_image
 from dentalai.io.outcome import Outcome
-from dentalai.io.sheets import write_rows
 from dentalai.volume import Volume
 
 _FIRST_OTHER = 101

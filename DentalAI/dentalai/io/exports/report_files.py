@@ -4,7 +4,7 @@ import datetime
 from pathlib import Path
 
 from dentalai import styles, teeth
-from dentalai.io import pages
+from dentalai.io import html
 from dentalai.io.exports import Exports
 from dentalai.io.exports.sources import source_datasets
 from dentalai.io.outcome import Outcome
@@ -23,7 +23,7 @@ def write(folder: Path, outcome: Outcome, exports: Exports) -> None:
                 title: str(first.get(name)).replace("^", " ") for name, title in _IDENTIFIERS.items() if first.get(name)
             }
     kind = findings.kind if isinstance(findings, RadiographFindings) else "CBCT"
-    pages.write_page(
+    html.write_page(
         folder / REPORT_FILE,
         "report.html",
         kind=kind,

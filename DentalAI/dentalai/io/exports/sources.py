@@ -9,14 +9,14 @@ import pydicom
 
 from dentalai.errors import DentalAIError
 from dentalai.geometry import Array, Grid
+from dentalai.imaging.signature import Signature
 from dentalai.io import dicom
-from dentalai.io.dicom_headers import discreetly
+from dentalai.io.discovery.dicom_headers import discreetly
 from dentalai.io.exports import Exports
 from dentalai.io.outcome import AnyImage
 from dentalai.io.radiographs import read_radiograph, stated_turn
 from dentalai.io.scans import headers_of
 from dentalai.radiograph import TURNS, Radiograph, Turn
-from dentalai.signature import Signature
 
 _OTHER_IMAGE = (
     "the image is no longer as its DICOM files have it: they may be another patient's, so nothing is tied to them"

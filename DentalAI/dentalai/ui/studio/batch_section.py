@@ -5,8 +5,8 @@ from pathlib import Path
 import qt
 
 from dentalai.batch import Batch, Tally
-from dentalai.home import notation
-from dentalai.scene import studio
+from dentalai.scene import training_jobs
+from dentalai.system.settings import notation
 from dentalai.ui import widgets
 from dentalai.ui.export_choices import ExportChoices
 from dentalai.ui.progress import JobProgress
@@ -38,7 +38,7 @@ class BatchSection:
         batch = Batch(
             folder=self.folder.path, out=self.out.path, notation=notation(), formats=formats, identify=identify
         )
-        self._progress.follow(studio.start_batch(batch), self._show)
+        self._progress.follow(training_jobs.start_batch(batch), self._show)
 
     def _show(self, tally: Tally) -> None:
         summary = f"The summary is a table in the scene, and {Path(tally.summary).name} among the results."

@@ -7,11 +7,11 @@ import qt
 
 from dentalai.datasets.added import added_cases
 from dentalai.errors import DentalAIError
-from dentalai.home import change_settings, settings
 from dentalai.models import store
 from dentalai.models.card import Card
 from dentalai.models.tasks import PURPOSES
-from dentalai.scene import studio
+from dentalai.scene import training_jobs
+from dentalai.system.settings import change_settings, settings
 from dentalai.ui import widgets
 from dentalai.ui.progress import JobProgress
 
@@ -57,7 +57,7 @@ class DataSection:
         self._list_cases()
 
     def list_results(self) -> None:
-        results = studio.results()
+        results = training_jobs.results()
         shown = [index for index, result in enumerate(results) if result.is_visible]
         widgets.set_choices(
             self.result_choice, [result.name for result in results], max(shown, default=len(results) - 1)
@@ -71,10 +71,10 @@ class DataSection:
         )
 
     def _add(self) -> None:
-        result, folder = studio.results()[self.result_choice.currentIndex], self.folder.path
+        result, folder = training_jobs.results()[self.result_choice.currentIndex], self.folder.path
         relative = self.patient_choice.currentText.split()[-1] if self.patient_choice.currentIndex else None
         change_settings(data_set=folder)
-        self._progress.follow(studio.start_adding(result, folder, relative), self._added)
+        self._progress.follow(training_jobs.start_adding(result, folder, relative), self._added)
 
     def _added(self, name: str) -> None:
         self.patient_choice.setCurrentIndex(0)

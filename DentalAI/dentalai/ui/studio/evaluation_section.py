@@ -7,8 +7,8 @@ import qt
 from dentalai.errors import DentalAIError
 from dentalai.evaluation.trial import Trial
 from dentalai.models import store
-from dentalai.scene import studio
-from dentalai.scene.studio import Evaluation
+from dentalai.scene import training_jobs
+from dentalai.scene.training_jobs import Evaluation
 from dentalai.ui import widgets
 from dentalai.ui.progress import JobProgress
 from dentalai.ui.studio.data_section import DataSection
@@ -66,7 +66,7 @@ class EvaluationSection:
             skip_faulty=self._data.skip_faulty.isChecked(),
             record=folders[name].parent != store.BUNDLED,
         )
-        self._progress.follow(studio.start_evaluation(trial), self._show, self._failed)
+        self._progress.follow(training_jobs.start_evaluation(trial), self._show, self._failed)
 
     def _show(self, evaluation: Evaluation) -> None:
         self.latest, content = evaluation, evaluation.content
@@ -90,5 +90,5 @@ class EvaluationSection:
 
     def _open_case(self) -> None:
         if self.latest:
-            job = studio.start_opening_case(self.latest, self._cases[self.cases.currentRow]["name"])
+            job = training_jobs.start_opening_case(self.latest, self._cases[self.cases.currentRow]["name"])
             self._progress.follow(job, lambda _: None)

@@ -2,9 +2,9 @@
 
 from dentalai import DISCLAIMER
 from dentalai.models.tasks import PURPOSES
-from dentalai.scene import lanes
-from dentalai.scene.radiograph_workspace import radiograph_workspace
-from dentalai.scene.workspace import workspace
+from dentalai.scene import workers
+from dentalai.scene.cbct.workspace import workspace
+from dentalai.scene.radiograph.workspace import radiograph_workspace
 from dentalai.ui import widgets
 from dentalai.ui.progress import JobProgress
 from dentalai.ui.studio.batch_section import BatchSection
@@ -40,7 +40,7 @@ class StudioPanel:
 
     def close(self) -> None:
         self.progress.cancel()
-        lanes.lengthy().worker.stop()
+        workers.lengthy().worker.stop()
         for shelf in (workspace(), radiograph_workspace()):
             shelf.listeners.remove(self.data.list_results)
 

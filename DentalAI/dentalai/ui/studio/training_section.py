@@ -7,10 +7,10 @@ from pathlib import Path
 import qt
 
 from dentalai.errors import DentalAIError
-from dentalai.home import change_settings, settings
 from dentalai.models import store
 from dentalai.models.tasks import PURPOSES
-from dentalai.scene import studio
+from dentalai.scene import training_jobs
+from dentalai.system.settings import change_settings, settings
 from dentalai.training.plan import Plan
 from dentalai.training.recipe import bundled_recipes, read_recipe
 from dentalai.ui import widgets
@@ -106,7 +106,7 @@ class TrainingSection:
 
     def _check(self) -> None:
         self.log.clear()
-        job = studio.start_check(self._plan(""))
+        job = training_jobs.start_check(self._plan(""))
         self._progress.follow(job, lambda notes: self.log.setPlainText("\n".join(notes)), self._failed)
 
     def _train(self) -> None:
@@ -118,7 +118,7 @@ class TrainingSection:
             self.log.appendPlainText(f"{folder.name} is ready. Evaluate it before you use it.")
             self._on_trained(task, folder.name)
 
-        self._progress.follow(studio.start_training(plan, self.log.appendPlainText), done, self._failed)
+        self._progress.follow(training_jobs.start_training(plan, self.log.appendPlainText), done, self._failed)
 
     def _failed(self, error: DentalAIError) -> bool:
         """A list of problems is too long for a dialog."""

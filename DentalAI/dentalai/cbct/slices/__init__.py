@@ -1,0 +1,1 @@
+"""The slices method of Du et al., which boxes each tooth in axial slices."""

@@ -1,0 +1,1 @@
+"""The volume method, which outlines each tooth in 3D."""

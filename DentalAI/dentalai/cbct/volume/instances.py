@@ -1,0 +1,65 @@
+"""Separating the teeth: the outline network marks them all, and each one grows from its seed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from dentalai.cbct.localisation import Survey
+from dentalai.cbct.volume.seeds import find_seeds
+from dentalai.geometry import Array, Box, Grid
+from dentalai.models.runtime import Model
+from dentalai.volume import Volume
+
+_MARGIN_MM = 5.0
+_SURE = 0.85
+
+
+@dataclass(frozen=True, eq=False)
+class Separation:
+    grid: Grid
+    image: Array
+    probability: Array
+    #: The voxel indices, one a row, of each tooth.
+    teeth: list[Array]
+
+
+def separate(scan: Volume, survey: Survey, model: Model) -> Separation:
+    voxel_mm, thresholds = model.card.preprocessing["voxel_mm"], model.card.thresholds
+    box = Box.bounding(survey.points, survey.frame.axes, _MARGIN_MM)
+    grid = Grid.covering(box, voxel_mm, model.side_multiple)
+    image = survey.grey.view(scan.around(box, voxel_mm), grid)
+    tooth, core = expit(model(image[None, None])[0])
+    # A true surface is sharp. A wide band of doubt, or a thread, is dense bone past an apex, and is left out.
+    solid = _dilated(~_dilated(tooth < _SURE))
+    inside = (tooth > thresholds["tooth"]) & _dilated(_dilated(solid))
+    labels = np.zeros(grid.shape, np.int16)
+    for label, seed in enumerate(find_seeds(np.minimum(core, inside), thresholds["core"], grid, survey), 1):
+        labels[tuple(seed.T)] = label
+    _grow(labels, inside)
+    voxels = np.argwhere(labels)
+    owners = labels[labels > 0]
+    return Separation(grid, image, tooth, [voxels[owners == label] for label in np.unique(owners)])
+
+
+def _dilated(mask: Array) -> Array:
+    """By one voxel along each axis."""
+    grown = mask.copy()
+    for axis in range(3):
+        source, target = np.moveaxis(mask, axis, 0), np.moveaxis(grown, axis, 0)
+        target[1:] |= source[:-1]
+        target[:-1] |= source[1:]
+    return grown
+
+
+def _grow(labels: Array, inside: Array) -> None:
+    """Spread labels through `inside`, a voxel at a time."""
+    flat = labels.ravel()
+    waiting = np.flatnonzero(np.pad(inside[1:-1, 1:-1, 1:-1], 1).ravel() & (flat == 0))
+    strides = np.array(labels.strides) // labels.itemsize
+    while len(waiting):
+        reached = flat[waiting + np.r_[strides, -strides][:, None]].max(0)
+        if not reached.any():
+            break
+        flat[waiting] = reached
+        waiting = waiting[reached == 0]

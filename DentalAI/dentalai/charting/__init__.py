@@ -1,0 +1,1 @@
+"""Numbering teeth along an arch, for any kind of image."""

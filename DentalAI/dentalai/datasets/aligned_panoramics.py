@@ -1,0 +1,117 @@
+"""Labelled panoramics in the standard frame, and random views of them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from dentalai import teeth
+from dentalai.datasets.augmentation.intensity import unit_range
+from dentalai.datasets.cases import Case, Shape
+from dentalai.datasets.labels import UNNUMBERED
+from dentalai.geometry import Array, rectangle_middles
+from dentalai.imaging.masks import Mask
+from dentalai.imaging.resampling import whole
+from dentalai.radiographs.canonical_frame import Frame, typical
+
+_NUMBERS = {str(fdi): fdi for fdi in teeth.PERMANENT}
+
+
+def number_of(shape: Shape) -> int | None:
+    return _NUMBERS.get(shape.label)
+
+
+@dataclass(frozen=True, eq=False)
+class Mouth:
+    """A case with values from 0 to 1, at about one pixel to a unit of its frame."""
+
+    pixels: Array
+    shapes: list[Shape]
+    frame: Frame
+
+    @classmethod
+    def of(cls, case: Case) -> Mouth | None:
+        """None if too few teeth are numbered to tell where the frame lies."""
+        frame = Frame.of_teeth({fdi: shape.mask.rectangle for shape in case.shapes if (fdi := number_of(shape))})
+        if frame is None:
+            return None
+        if frame.scale.max() > 1.3:
+            size = np.round(case.pixels.shape[::-1] / frame.scale).astype(int)
+            zoom = size / case.pixels.shape[::-1]
+            case, frame = (
+                case.reframed(whole(case.pixels), size.tolist()),
+                Frame(frame.origin * zoom, frame.scale * zoom),
+            )
+        return cls(unit_range(case.pixels), _mended(case.shapes, frame), frame)
+
+    def tooth(self, fdi: int) -> Shape | None:
+        return next((shape for shape in self.shapes if shape.label == str(fdi)), None)
+
+    def mirrored(self) -> Mouth:
+        """Seen from the other side: each number becomes that of the opposite tooth."""
+        width = self.pixels.shape[1]
+        shapes = [
+            replace(
+                shape,
+                label=str(teeth.mirrored(fdi)) if (fdi := number_of(shape)) else shape.label,
+                mask=Mask(shape.mask.block[:, ::-1], shape.mask.top, width - int(shape.mask.rectangle[2])),
+            )
+            for shape in self.shapes
+        ]
+        origin = np.array([width - self.frame.origin[0], self.frame.origin[1]])
+        return Mouth(self.pixels[:, ::-1].copy(), shapes, Frame(origin, self.frame.scale))
+
+
+def _mended(shapes: Sequence[Shape], frame: Frame) -> list[Shape]:
+    """A number that is used twice, or lies in the wrong jaw or side, is dropped. Its outline is kept."""
+    counts = Counter(shape.label for shape in shapes)
+
+    def doubtful(shape: Shape) -> bool:
+        if not (fdi := number_of(shape)):
+            return False
+        off = np.abs(frame.from_image(rectangle_middles(shape.mask.rectangle)) - typical(fdi)[:2])
+        return counts[shape.label] > 1 or (not shape.unerupted and bool((off > (55, 62)).any()))
+
+    return [replace(shape, label=UNNUMBERED) if doubtful(shape) else shape for shape in shapes]
+
+
+def looking(
+    rng: np.random.Generator, frame: Frame, window: Sequence[float], size: Sequence[int], spread: float = 1.0
+) -> tuple[Array, Array]:
+    """The image's x and y at each pixel of a view of `window`, a rectangle of the frame, that is a little off."""
+    u, v = (
+        (window[i] + (np.arange(size[i]) + 0.5) * (window[i + 2] - window[i]) / size[i]).astype(np.float32)
+        for i in (0, 1)
+    )
+    u, v = u[None], v[:, None]
+    zoom, shift = np.exp(rng.normal(0, 0.05 * spread) + rng.normal(0, 0.05 * spread, 2)), rng.normal(0, (9, 7)) * spread
+    turn, smile, lopsided, front, flare = rng.normal(0, (0.035, 3e-4, 2e-4, 0.1, 5e-4)) * spread
+    # A patient who stands too far forward or back gets narrow or wide incisors.
+    x = u * zoom[0] + front * u * np.exp(-((u / 110) ** 2)) + lopsided * u**2 + (flare * u - turn) * v + shift[0]
+    y = v * zoom[1] + turn * u + smile * (u**2 - 110**2) + shift[1]
+    x, y = x * frame.scale[0] + frame.origin[0], y * frame.scale[1] + frame.origin[1]
+    return x.astype(np.float32), y.astype(np.float32)
+
+
+def sampled(pixels: Array, x: Array, y: Array) -> Array:
+    x, y = (np.asarray(values - 0.5, np.float32) for values in (x, y))
+    return np.asarray(cv2.remap(pixels, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
+
+
+def coverage(mask: Mask, x: Array, y: Array) -> Array:
+    """How much of the mask there is at each point, from 0 to 1."""
+    x, y = np.asarray(x - (mask.left + 0.5), np.float32), np.asarray(y - (mask.top + 0.5), np.float32)
+    return np.asarray(cv2.remap(mask.block.astype(np.float32), x, y, cv2.INTER_LINEAR))
+
+
+def within(rng: np.random.Generator, mouth: Mouth, x: Array, y: Array, cropped_share: float) -> Array:
+    """Which points lie in the image, after cropping `cropped_share` of images close to the teeth or through them."""
+    x0, y0, x1, y1 = whole(mouth.pixels)
+    if rng.random() < cropped_share:
+        crop = mouth.frame.to_image(rng.uniform((-330, -170, 170, 85), (-170, -90, 330, 160)))
+        (x0, y0), (x1, y1) = np.maximum(crop[:2], 0), np.minimum(crop[2:], (x1, y1))
+    return np.asarray((x >= x0) & (x <= x1) & (y >= y0) & (y <= y1))

@@ -1,0 +1,1 @@
+"""Changing real images, and generating what they lack."""

@@ -1,0 +1,1 @@
+"""Label files, and how they are laid out in a folder."""

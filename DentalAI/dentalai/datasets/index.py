@@ -1,0 +1,141 @@
+"""The cases in a folder, each of which is read only when it is needed."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import ParseError
+
+import numpy as np
+import SimpleITK as sitk
+from scipy import ndimage
+
+from dentalai.datasets.cases import Case, ScanCase
+from dentalai.datasets.formats.layouts import LAYOUTS, Pair, coco_readers
+from dentalai.datasets.formats.patients import comparable, read_patients
+from dentalai.datasets.formats.tree import Tree, distance, stem
+from dentalai.datasets.labels import label_for
+from dentalai.errors import DentalAIError
+from dentalai.imaging.segments import Drawn, Segment, label_map
+from dentalai.imaging.validation import checked
+from dentalai.io.discovery.search import is_volume_file
+from dentalai.io.itk_files import header_of
+from dentalai.io.radiographs import read_radiograph
+from dentalai.io.scans import read_scan
+from dentalai.periapical.classes import BACKGROUND
+from dentalai.radiograph import Radiograph
+from dentalai.volume import Volume
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    image: Path
+    #: `cbct`, `panoramic` or `intraoral`.
+    kind: str
+    patient: str
+    #: `train`, `validation` or `test` if its folders say so.
+    split: str
+    #: None if it has no labels.
+    pair: Pair | None
+    renames: Mapping[str, str]
+
+    @property
+    def label_file(self) -> Path:
+        return self.pair.label_file if self.pair else self.image
+
+    def load(self) -> Case | ScanCase:
+        """A failure names the file."""
+        try:
+            image = checked(read_scan(self.image)) if self.kind == "cbct" else _radiograph(self.image)
+        except (DentalAIError, RuntimeError) as error:
+            raise DentalAIError(f"{self.image}: {error}") from error
+        try:
+            found: list[Any] = list(self.pair.read(image)) if self.pair else []
+        except KeyError as error:
+            raise DentalAIError(f"{self.label_file}: it lacks {error}") from error
+        except (AttributeError, DentalAIError, OSError, ParseError, RuntimeError, TypeError, ValueError) as error:
+            raise DentalAIError(f"{self.label_file}: {str(error).strip().splitlines()[-1]}") from error
+        if isinstance(image, Volume):
+            return _scan_case(self.name, image, [replace(one, name=self._label(one.name)) for one in found])
+        shapes = [replace(shape, label=self._label(shape.label)) for shape in found if shape.mask.area]
+        return Case(self.name, image.pixels, [shape for shape in shapes if shape.label != BACKGROUND])
+
+    def _label(self, text: str) -> str:
+        return label_for(text, self.kind, self.renames)
+
+
+def find_entries(
+    folder: Path, kind: str, layout: str = "auto", renames: Mapping[str, str] | None = None
+) -> list[Entry]:
+    """In order of path. An image is taken to be of `kind`, unless it was added from the scene as another."""
+    if layout not in (choices := ("auto", "added", "unlabelled", *LAYOUTS)):
+        raise DentalAIError(f"there is no layout {layout!r}; choose from {', '.join(choices)}")
+    if not folder.is_dir():
+        raise DentalAIError(f"there is no folder {folder}")
+    tree, pairs = Tree(folder), dict[Path, Pair]()
+    found = [pair for name, find in LAYOUTS.items() if layout in ("auto", "added", name) for pair in find(tree)]
+    # A label file whose own image is missing must not take the image of the same name from another's.
+    for pair in sorted(found, key=lambda pair: distance(pair.image, pair.label_file)):
+        pairs.setdefault(pair.image, pair)
+    images = sorted({*tree.images, *pairs})
+    stems, patients = Counter(map(stem, images)), read_patients(folder / "patients.csv")
+    entries, unknown = [], set(patients)
+    for image in images:
+        own, place = pairs.get(image), image.relative_to(folder)
+        name = stem(image) if stems[stem(image)] == 1 else place.as_posix()
+        name = name.removesuffix("_0000") if image.parent.name.startswith("imagesT") else name
+        listed = [comparable(name), comparable(image.name)]
+        patient = next(filter(None, map(patients.get, listed)), None) or (own and own.patient) or f"case {name}"
+        unknown -= set(listed)
+        if ((own and own.kind) or (layout != "added" and kind)) == kind:
+            entries.append(Entry(name, image, kind, patient, tree.split_of(image), own, renames or {}))
+    if unknown:  # such a case would count as a patient of its own, and could land on both sides of a split
+        raise DentalAIError(f"{folder / 'patients.csv'} names the case {min(unknown)!r}, and there is no such image")
+    return entries
+
+
+def annotated(entries: Sequence[Entry], path: Path) -> list[Entry]:
+    """Those that a COCO file lists, with its labels added to their own."""
+    if not path.is_file():
+        raise DentalAIError(f"there is no file {path}")
+    readers = {stem(Path(name)): read for name, read in coco_readers(path).items()}
+
+    def read_both(entry: Entry, image: Volume | Radiograph) -> Iterator[Any]:
+        yield from entry.pair.read(image) if entry.pair else ()
+        yield from readers[stem(entry.image)](image)
+
+    listed = [entry for entry in entries if stem(entry.image) in readers]
+    return [replace(entry, pair=Pair(entry.image, path, partial(read_both, entry))) for entry in listed]
+
+
+def _radiograph(path: Path) -> Radiograph:
+    if not is_volume_file(path.name):
+        return read_radiograph(path)
+    image = header_of(path).Execute()
+    volume = Volume.from_itk(image if image.GetDimension() == 3 else sitk.JoinSeries(image))
+    if volume.grid.shape[0] > 1:
+        raise DentalAIError("it is a scan, and this task is for radiographs")
+    return replace(Radiograph.of(volume.array[0]), grid=volume.grid)
+
+
+def _scan_case(name: str, scan: Volume, drawn: list[Drawn]) -> ScanCase:
+    things = [thing for one in drawn if one.name != BACKGROUND for thing in _separated(one)][:255]
+    labels = label_map([Segment("", None, thing.membership) for thing in things], scan.grid)
+    present = np.bincount(labels.array.ravel(), minlength=len(things) + 1)[1:] > 0
+    values = np.r_[0, np.cumsum(present)].astype(np.uint8)
+    names = [thing.name for thing, kept in zip(things, present, strict=True) if kept]
+    return ScanCase(name, scan, Volume(values[labels.array], labels.grid), names)
+
+
+def _separated(drawn: Drawn) -> Iterator[Drawn]:
+    """One label may stand for every implant in a scan."""
+    if drawn.name not in ("implant", "bridge", "primary"):
+        yield drawn
+        return
+    pieces, _ = ndimage.label(drawn.inside)
+    for value, region in enumerate(ndimage.find_objects(pieces), 1):
+        if (inside := pieces[region] == value).sum() * drawn.grid.voxel_mm3 > 10:
+            yield Drawn(drawn.name, inside, drawn.grid.crop(region))

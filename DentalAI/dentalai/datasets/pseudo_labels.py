@@ -1,0 +1,32 @@
+"""Model-labelled teeth, for panoramics that have none outlined."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from dentalai.datasets.cases import Case, Shape
+from dentalai.datasets.labels import UNNUMBERED
+from dentalai.imaging.resampling import mask_above
+from dentalai.panoramic.channels import RESTORATIONS
+from dentalai.panoramic.instances import Network
+from dentalai.panoramic.numbering import settle
+from dentalai.radiographs.canonical_frame import Frame
+
+_SURE = 0.9
+
+
+def with_teeth(case: Case, network: Network, preprocessing: Mapping[str, Any]) -> Case:
+    """The case with its teeth and restorations added. A number that the model doubts is left out."""
+    rows, columns = shape = case.pixels.shape
+    guess = Frame(np.array([0.5 * columns, 0.52 * rows]), np.full(2, columns / 780))
+    sighting, placed = settle(network, preprocessing, case.pixels, guess, looks=3)
+    shapes = list(case.shapes)
+    for tooth in placed:
+        label = "primary" if tooth.number is None else UNNUMBERED
+        if tooth.number and tooth.number.fdi and tooth.number.confidence > _SURE:
+            label = str(tooth.number.fdi)
+        shapes.append(Shape(label, sighting.outline(tooth.seen, shape), tooth.seen.unerupted > 0.5))
+    for label, field in zip(RESTORATIONS, sighting.areas, strict=True):
+        shapes += [Shape(label, piece) for piece in mask_above(field, 0, sighting.rectangle, shape).pieces()]
+    return Case(case.name, case.pixels, [shape for shape in shapes if shape.mask.area])

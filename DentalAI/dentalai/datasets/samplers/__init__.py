@@ -1,0 +1,1 @@
+"""An endless stream of training samples for each type of task."""

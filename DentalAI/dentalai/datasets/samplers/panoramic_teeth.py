@@ -1,0 +1,106 @@
+"""Training samples for the model that outlines and numbers a panoramic's teeth."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from dentalai.datasets.aligned_panoramics import Mouth, coverage, looking, sampled, within
+from dentalai.datasets.augmentation import eruption
+from dentalai.datasets.augmentation.cbct import Sample
+from dentalai.datasets.augmentation.intensity import developed
+from dentalai.datasets.labels import UNNUMBERED
+from dentalai.datasets.training_data import DataSet, Material, drawn, required
+from dentalai.geometry import Array
+from dentalai.imaging.resampling import standardised
+from dentalai.panoramic.channels import RESTORATIONS, TOOTH_CLASSES
+
+_MOST_TEETH = 44
+_SEEDS = 6
+
+
+def mouths_of(material: Material) -> Sequence[tuple[Sequence[Mouth], DataSet]]:
+    return required(material.prepared("mouths", lambda case, _: Mouth.of(case)), "panoramic with numbered teeth")
+
+
+def either_way(rng: np.random.Generator, groups: Sequence[tuple[Sequence[Mouth], DataSet]]) -> Iterator[Mouth]:
+    """Mouths in random order, half of them mirrored."""
+    return (mouth.mirrored() if rng.random() < 0.5 else mouth for mouth, _ in drawn(rng, groups))
+
+
+def varied_mouths(rng: np.random.Generator, material: Material, impacted_share: float = 0.3) -> Iterator[Mouth]:
+    """Some are given impacted canines, and some are made children's."""
+    groups = mouths_of(material)
+    donors = groups[0][0]
+    for mouth in either_way(rng, groups):
+        choice = rng.random() if not any(shape.boxed for shape in mouth.shapes) else 1
+        sides = [[13], [23], [13, 23]][rng.integers(3)]
+        if choice < impacted_share:
+            for fdi in sides:
+                mouth = eruption.with_impacted_canine(rng, mouth, fdi, donors)
+        elif choice < impacted_share + 0.05:
+            mouth = eruption.without_canine(rng, mouth, sides[0])
+        elif choice < impacted_share + 0.13 and eruption.could_be_young(mouth):
+            mouth = eruption.as_child(rng, mouth, donors)
+        yield mouth
+
+
+def view_of(
+    rng: np.random.Generator, mouth: Mouth, window: Sequence[float], size: Sequence[int]
+) -> tuple[Array, Array, Array, Array]:
+    """A standardised view, the x and y of its pixels in the mouth's image, and which of them lie in that image."""
+    x, y = looking(rng, mouth.frame, window, size, spread=rng.uniform(0.4, 1.1))
+    seen = within(rng, mouth, x, y, cropped_share=0.15)
+    image = developed(rng, sampled(mouth.pixels, x, y), rng.uniform(0.15, 1))
+    return standardised(np.where(seen, image, np.nan))[None], x, y, seen
+
+
+def tooth_samples(
+    rng: np.random.Generator, material: Material, *, window: Sequence[float], size: Sequence[int]
+) -> Iterator[Sample]:
+    for mouth in varied_mouths(rng, material):
+        image, x, y, seen = view_of(rng, mouth, window, size)
+        x, y = ((values[::2, ::2] + values[1::2, 1::2]) / 2 for values in (x, y))
+        x[~seen[::2, ::2]] = -1000
+        sample = {
+            "image": image,
+            "areas": np.zeros((len(RESTORATIONS), *x.shape), np.float32),
+            "heat": np.zeros((1, x.shape[0] // 2, x.shape[1] // 2), np.float32),
+            "masks": np.zeros((_MOST_TEETH, *x.shape), np.uint8),
+            "seeds": np.zeros((_MOST_TEETH, _SEEDS), np.int64),
+            "class": np.full(_MOST_TEETH, -1),
+            "unerupted": np.zeros(_MOST_TEETH, np.float32),
+            "weight": np.zeros(_MOST_TEETH, np.float32),
+            "outlined": np.zeros(_MOST_TEETH, np.float32),
+            "labels_area": np.array([name in material.labels for name in RESTORATIONS], np.float32),
+        }
+        count = 0
+        for shape in mouth.shapes:
+            covered = coverage(shape.mask, x, y)
+            if shape.label in RESTORATIONS:
+                area = sample["areas"][RESTORATIONS.index(shape.label)]
+                np.maximum(area, covered, out=area)
+                sample["labels_area"][RESTORATIONS.index(shape.label)] *= not shape.boxed
+            elif shape.label in (*TOOTH_CLASSES, UNNUMBERED) and covered.sum() > 15 and count < _MOST_TEETH:
+                heat = _middle(covered)
+                np.maximum(sample["heat"][0], heat, out=sample["heat"][0])
+                near = np.flatnonzero(heat > 0.45)
+                odds = heat.ravel()[near].astype(float) ** 2
+                sample["seeds"][count] = rng.choice(near, _SEEDS, p=odds / odds.sum())
+                sample["masks"][count] = covered * 255
+                sample["class"][count] = TOOTH_CLASSES.index(shape.label) if shape.label != UNNUMBERED else -1
+                sample["unerupted"][count] = shape.unerupted
+                sample["weight"][count] = 1 + 2 * shape.unerupted
+                sample["outlined"][count] = not shape.boxed
+                count += 1
+        yield sample
+
+
+def _middle(covered: Array) -> Array:
+    """A bell around the shape's centre, stretched as the shape is, at half its resolution."""
+    points = np.column_stack(np.divmod(np.flatnonzero(covered > 0.3), covered.shape[1])) / 2 - 0.25
+    (a, b), (_, c) = np.linalg.inv(0.13 * np.cov(points.T) + 0.55 * np.eye(2)).astype(np.float32)
+    dy, dx = (
+        np.arange(n // 2, dtype=np.float32) - np.float32(m) for n, m in zip(covered.shape, points.mean(0), strict=True)
+    )
+    bell = np.exp(-0.5 * (a * dy[:, None] ** 2 + 2 * b * dy[:, None] * dx + c * dx**2).clip(None, 40))
+    return np.asarray(bell / bell.max())

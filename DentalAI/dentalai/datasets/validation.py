@@ -1,0 +1,95 @@
+"""What can be wrong with a labelled case."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from dentalai import teeth
+from dentalai.datasets.aligned_scans import centers_of, header_correction
+from dentalai.datasets.cases import Case, ScanCase
+from dentalai.datasets.image_hash import fingerprint
+from dentalai.datasets.index import Entry
+from dentalai.datasets.labels import KNOWN
+from dentalai.errors import DentalAIError, Problems
+from dentalai.geometry import Array, rectangle_middles
+from dentalai.radiographs.canonical_frame import typical
+
+
+@dataclass
+class Inspection:
+    """The outcome of reading a data set through once."""
+
+    #: The usable cases, and the fingerprint of each.
+    entries: list[Entry] = field(default_factory=list)
+    prints: list[str] = field(default_factory=list)
+    #: Each names its file. A problem stops the work, and a note does not.
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def sound_cases(
+        self, entries: Sequence[Entry], task: str, *, labelled: bool = True, boxes_suffice: bool = False
+    ) -> Iterator[Case | ScanCase]:
+        """Read each case, and yield those without a problem."""
+        for entry in entries:
+            if labelled and not entry.pair:
+                self.notes.append(f"{entry.image}: it has no labels, and is left out")
+                continue
+            try:
+                case = entry.load()
+            except DentalAIError as error:
+                self.problems.append(str(error))
+                continue
+            problems = [f"{entry.label_file}: {text}" for text in _problems(case, entry.kind, task, boxes_suffice)]
+            self.problems += problems
+            if not problems:
+                self.notes += [f"{entry.label_file}: {text}" for text in _notes(case)]
+                self.entries.append(entry)
+                self.prints.append(fingerprint(case))
+                yield case
+
+    def conclude(self, *, skip_faulty: bool) -> None:
+        if self.problems and not skip_faulty:
+            count = f"{len(self.problems)} problem{'s' * (len(self.problems) > 1)}"
+            raise Problems("\n".join([f"the data has {count}; mend them, or skip the faulty cases", *self.problems]))
+        self.notes += [f"{problem}; it is left out" for problem in self.problems]
+
+
+def _problems(case: Case | ScanCase, kind: str, task: str, boxes_suffice: bool) -> Iterator[str]:
+    if unknown := sorted(set(case.names) - set(KNOWN[kind])):
+        named = ", ".join(name for name in KNOWN[kind] if not name.isdigit())
+        numbers = "an FDI number, " * (kind != "intraoral")
+        yield f"unknown class {', '.join(map(repr, unknown))}; map it to one of {numbers}{named} or background"
+    if isinstance(case, ScanCase):
+        centers = centers_of(case)
+        if len(centers) < 2:
+            yield "fewer than two of its teeth are numbered, so the head's pose cannot be told"
+    else:
+        numbered = {teeth.parse(shape.label): shape.mask.rectangle for shape in case.shapes}
+        centers = {fdi: rectangle_middles(rectangle) for fdi, rectangle in numbered.items() if fdi}
+        needs_outlines = not boxes_suffice and task not in ("panoramic-teeth", "radiograph-survey")
+        if needs_outlines and any(shape.boxed and not teeth.parse(shape.label) for shape in case.shapes):
+            yield f"it has boxes, and {task} needs outlines"
+    upper, lower = (_leftward(centers, jaw) for jaw in teeth.JAWS)
+    flat = isinstance(case, Case)
+    if upper is not None and lower is not None and upper @ lower < 0:
+        yield f"the {'upper' if flat and upper[0] < 0 else 'lower'} quadrants look swapped"
+    elif flat and any(side is not None and side[0] < 0 for side in (upper, lower)):
+        yield "left and right look swapped: the patient's right belongs on the image's left"
+
+
+def _leftward(centers: Mapping[int, Array], jaw: teeth.Jaw) -> Array | None:
+    """The way in which a jaw's numbers run from right to left, if it has teeth on both sides."""
+    own = [fdi for fdi in centers if teeth.jaw_of(fdi) == jaw]
+    across = np.array([typical(fdi)[0] for fdi in own])
+    if len(own) < 3 or not across.min() < 0 < across.max():
+        return None
+    return np.asarray((across - across.mean()) @ np.array([centers[fdi] for fdi in own]))
+
+
+def _notes(case: Case | ScanCase) -> Iterator[str]:
+    if twice := [name for name, count in Counter(case.names).items() if count > 1 and teeth.parse(name)]:
+        yield f"{', '.join(twice)} is used more than once"
+    if isinstance(case, ScanCase) and not np.allclose(header_correction(case), np.eye(4)):
+        yield "its labels contradict the orientation in the header, so the scan is turned to fit them"

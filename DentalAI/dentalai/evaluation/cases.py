@@ -1,0 +1,136 @@
+"""The cases that a trial is run on."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from dentalai.datasets.aligned_panoramics import Mouth
+from dentalai.datasets.cases import Case, ScanCase, with_unerupted
+from dentalai.datasets.formats.tree import SPLITS
+from dentalai.datasets.image_hash import Fingerprints
+from dentalai.datasets.index import Entry, find_entries
+from dentalai.datasets.labels import SOUND, UNTYPED
+from dentalai.datasets.samplers.canines import generated_canines
+from dentalai.datasets.splits import patients_of
+from dentalai.datasets.training_data import Spilled
+from dentalai.datasets.validation import Inspection
+from dentalai.errors import DentalAIError
+from dentalai.evaluation import perturbations
+from dentalai.evaluation.evaluator import upright
+from dentalai.evaluation.trial import Trial
+from dentalai.models.card import Card
+from dentalai.models.tasks import purpose_of
+from dentalai.panoramic.channels import CARIES_TYPES
+from dentalai.phantom.meshes import load_anatomy
+from dentalai.training.plan import usual_labels
+from dentalai.training.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Item:
+    name: str
+    kind: str
+    patient: int
+    load: Callable[[], Case | ScanCase]
+    #: The names of the models that learned from it, or from its patient.
+    seen_by: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Selection:
+    items: list[Item]
+    #: What they are, in words.
+    on: str
+    notes: list[str] = field(default_factory=list)
+    #: Whether caries is labelled with boxes around teeth.
+    by_tooth: bool = False
+
+
+def entries_for(trial: Trial, card: Card) -> list[Entry]:
+    renames = {**usual_labels(Recipe(**card.training["recipe"])), **trial.labels}
+    first, *others = purpose_of(card.task).kinds
+    folder = Path(trial.data or "")
+    added = [entry for kind in others for entry in find_entries(folder, kind, "added", renames)]
+    return [*find_entries(folder, first, "auto", renames), *added]
+
+
+def selected(trial: Trial, cards: Sequence[Card], scratch: Path) -> Selection:
+    """`cards` are those of the models that are measured, the task's own first."""
+    if trial.data is None:
+        return _simulated(trial)
+    inspection, entries = Inspection(), entries_for(trial, cards[0])
+    tested = [entry for entry in entries if entry.split == "test"]
+    is_caries = cards[0].task == "panoramic-caries"
+    forms = {
+        shape.boxed
+        for case in inspection.sound_cases(tested or entries, cards[0].task, boxes_suffice=is_caries)
+        for shape in (case.shapes if is_caries and isinstance(case, Case) else ())
+        if shape.label in (UNTYPED, SOUND, *CARIES_TYPES)
+    }
+    if len(forms) > 1:
+        raise DentalAIError(f"{trial.data} has both outlines of lesions and boxes around teeth; measure each apart")
+    inspection.conclude(skip_faulty=trial.skip_faulty)
+    if not inspection.entries:
+        raise DentalAIError(f"{trial.data} holds no labelled image for {cards[0].task}")
+    patients = patients_of(inspection.entries, inspection.prints)
+    learned = {}
+    for card in cards:
+        known = Fingerprints(card.training.get("fingerprints", []))
+        learned[card.name] = {
+            patient for patient, own in zip(patients, inspection.prints, strict=True) if known.like(own)
+        }
+    items = [
+        Item(
+            entry.name,
+            entry.kind,
+            patient,
+            _loader(entry, trial),
+            [name for name in learned if patient in learned[name]],
+        )
+        for entry, patient in zip(inspection.entries, patients, strict=True)
+    ]
+    if trial.unseen and not (items := [item for item in items if not item.seen_by]):
+        raise DentalAIError("the models learned from every one of these patients, so none is left to measure on")
+    folder = _title(Path(trial.data, "test" * bool(tested)).resolve())
+    if trial.generate:
+        return Selection(_generated(trial, items, scratch), f"{trial.generate} cases generated from {folder}")
+    things = "scans" if items[0].kind == "cbct" else "images"
+    return Selection(
+        items, f"{len(items)} {'unseen ' * trial.unseen}{things} of {folder}", inspection.notes, True in forms
+    )
+
+
+def _loader(entry: Entry, trial: Trial) -> Callable[[], Case | ScanCase]:
+    def load() -> Case | ScanCase:
+        case = entry.load()
+        return with_unerupted(case, trial.unerupted) if isinstance(case, Case) else upright(case)
+
+    return load
+
+
+def _generated(trial: Trial, items: Sequence[Item], scratch: Path) -> list[Item]:
+    real = (case for item in items if isinstance(case := item.load(), Case))
+    mouths = Spilled.of(filter(None, map(Mouth.of, real)), scratch)
+    cases = Spilled.of(generated_canines(np.random.default_rng(trial.seed), mouths, trial.generate or 0), scratch)
+    seen_by = sorted({name for item in items for name in item.seen_by})
+    return [
+        Item(f"generated-{i + 1}", "panoramic", i, partial(cases.__getitem__, i), seen_by) for i in range(len(cases))
+    ]
+
+
+def _simulated(trial: Trial) -> Selection:
+    anatomy = load_anatomy(map(Path, trial.anatomy)) if trial.anatomy else None
+    meshes = f", half with teeth from {', '.join(Path(folder).name for folder in trial.anatomy)}" if anatomy else ""
+    items = [
+        Item(f"phantom-{i + 1}", "cbct", i, partial(perturbations.phantom_case, trial.seed, i, anatomy))
+        for i in range(trial.phantoms)
+    ]
+    return Selection(items, f"{trial.phantoms} simulated scans (seed {trial.seed}{meshes})")
+
+
+def _title(folder: Path) -> str:
+    """It goes on a card, so a parent is named only where the folder's own name says too little."""
+    return "/".join(folder.parts[-2 if folder.name.lower() in SPLITS else -1 :])

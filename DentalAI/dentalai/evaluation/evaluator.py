@@ -1,0 +1,114 @@
+"""Putting one model through the whole analysis that users get, and scoring the part that it is for."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from dentalai.cbct import analysis as cbct
+from dentalai.datasets.aligned_scans import header_correction
+from dentalai.datasets.cases import Case, ScanCase
+from dentalai.errors import RefusedImage
+from dentalai.evaluation import caries, panoramic
+from dentalai.evaluation.cbct import against_labels, zone_score
+from dentalai.evaluation.matching import Score
+from dentalai.io.outcome import Outcome
+from dentalai.models.runtime import Models
+from dentalai.panoramic import canine_models
+from dentalai.periapical.classes import BACKGROUND, CLASSES
+from dentalai.radiograph import Radiograph
+from dentalai.radiograph_result import RadiographResult, checked_pixels, new_findings
+from dentalai.radiographs import classifier
+from dentalai.recognition import analyse_radiograph
+
+# Marks that are fainter than the model's threshold are needed for its curves.
+_FAINTEST = 0.02
+
+
+def method_for(task: str) -> str:
+    return "volume" if task in cbct.BY_METHOD["volume"].TASKS else "slices"
+
+
+def upright(case: Case | ScanCase) -> Case | ScanCase:
+    """A scan whose header contradicts its labels is turned to fit them."""
+    return case.transformed(header_correction(case)) if isinstance(case, ScanCase) else case
+
+
+class Examiner:
+    def __init__(self, task: str, chosen: Sequence[str], device: str, *, method: str, guises: bool = False) -> None:
+        self.task, self.models, self._method, self._guises = task, Models(chosen, device), method, guises
+        self.card = self.models[task].card
+        if task in canine_models.CLASSES:
+            lowest = min(_FAINTEST, self.card.thresholds["score"])
+            self.models[task].card = replace(self.card, thresholds={**self.card.thresholds, "score": lowest})
+
+    def analyse(self, case: Case | ScanCase, kind: str) -> cbct.Result | RadiographResult:
+        """An image that the analysis refuses has nothing found in it."""
+        if isinstance(case, ScanCase):
+            return cbct.analyse(case.scan, method=self._method, models=self.models)
+        radiograph = Radiograph.of(case.pixels)
+        try:
+            return analyse_radiograph(radiograph, kind=kind, models=self.models)
+        except RefusedImage as error:
+            findings = new_findings(kind, radiograph)
+            findings.warnings, findings.frame = [f"Refused: {error}."], [[0, 0], [1, 1]]
+            return RadiographResult(findings, {})
+
+    def outcome(self, case: Case | ScanCase, kind: str) -> Outcome:
+        return Outcome(
+            self.analyse(case, kind), case.scan if isinstance(case, ScanCase) else Radiograph.of(case.pixels)
+        )
+
+    def score(self, case: Case | ScanCase, kind: str, *, by_tooth: bool = False) -> Score:
+        """With `by_tooth`, the labels of caries are boxes around teeth, and not the outlines of lesions."""
+        if isinstance(case, Case) and self.task == classifier.TASK:
+            view = classifier.survey_image(checked_pixels(Radiograph.of(case.pixels)), self.models).view
+            return Score({"recognised": (view == kind, 1)}, "images", Counter([(kind, view)]))
+        result = self.analyse(case, kind)
+        if isinstance(case, ScanCase):
+            assert isinstance(result, cbct.Result)
+            return (zone_score if self.task == "cbct-zones" else against_labels)(result, case.numbers)
+        assert isinstance(result, RadiographResult)
+        if self.task in canine_models.CLASSES:
+            return panoramic.mark_score(result, case, self.card, self.card.thresholds["score"])
+        if self.task == "panoramic-caries":
+            return self._caries(result, case, by_tooth)
+        return _class_score(result, case, self.card.classes[1:]) if kind == "intraoral" else self._teeth(result, case)
+
+    def _caries(self, result: RadiographResult, case: Case, by_tooth: bool) -> Score:
+        score = (caries.tooth_score if by_tooth else caries.lesion_score)(result, case)
+        for name, altered in caries.guises(case) if self._guises else ():
+            other = self.analyse(altered, "panoramic")
+            assert isinstance(other, RadiographResult)
+            added = caries.marked_teeth(other) - caries.marked_teeth(result)
+            score.ratios[f"marked_teeth_added, {name}"] = (len(added), 1)
+        return score
+
+    def _teeth(self, result: RadiographResult, case: Case) -> Score:
+        score = panoramic.teeth_score(result, case)
+        for name, altered in panoramic.guises(case) if self._guises else ():
+            other = self.analyse(altered, "panoramic")
+            assert isinstance(other, RadiographResult)
+            score.ratios[f"fdi_f1, {name}"] = panoramic.teeth_score(other, altered).ratios["fdi_f1"]
+        if not any(shape.boxed for shape in case.shapes):
+            score.ratios.update(panoramic.restoration_scores(result, case))
+            panoramic.add_canines(score, result, case)
+        return score
+
+
+def _class_score(result: RadiographResult, case: Case, classes: Sequence[str]) -> Score:
+    """By pixel. Where labels lie over each other, the later of `CLASSES` counts."""
+    names = [BACKGROUND, *(name for name in CLASSES if name in classes)]
+    truth, found = np.zeros((2, *case.pixels.shape), np.uint8)
+    for index, name in enumerate(names[1:], 1):
+        truth[panoramic.union((shape.mask for shape in case.shapes if shape.label == name), truth.shape)] = index
+        found[panoramic.union([result.masks[name]] if name in result.masks else [], truth.shape)] = index
+    table = np.bincount((truth * len(names) + found).ravel(), minlength=len(names) ** 2).reshape(len(names), -1)
+    dice = {
+        f"{names[i]}_dice": (2 * int(table[i, i]), int(table[i].sum() + table[:, i].sum()))
+        for i in range(1, len(names))
+    }
+    overall = (sum(above for above, _ in dice.values()), sum(below for _, below in dice.values()))
+    confusion = Counter({(names[i], names[j]): int(table[i, j]) for i, j in np.argwhere(table).tolist()})
+    return Score({"dice": overall, **dice}, "pixels", confusion)

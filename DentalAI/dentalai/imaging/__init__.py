@@ -1,0 +1,1 @@
+"""Masks, segments and resampling, and what makes an image fit to analyse."""

@@ -1,0 +1,72 @@
+"""Resampling between a radiograph and the small standardised views that networks read.
+
+A rectangle is (x0, y0, x1, y1) in the radiograph's pixels, and a size is (columns, rows).
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image
+
+from dentalai.geometry import Array
+from dentalai.imaging.masks import Mask
+
+_MARGIN_CELLS = 300
+# A line whose grey values range over less than this share of what the image's lines do shows nothing.
+_EVEN_SHARE = 0.08
+
+
+def whole(pixels: Array) -> Array:
+    return np.array([0.0, 0.0, pixels.shape[1], pixels.shape[0]])
+
+
+def exposed(pixels: Array) -> Array:
+    """The rectangle that is left without the even margins, such as the unexposed half of a panoramic."""
+    step = max(1, max(pixels.shape) // _MARGIN_CELLS)
+    small, bounds = pixels[::step, ::step], [slice(None), slice(None)]
+    for axis in (0, 1, 0):  # a column in a margin may cross the margins above and below, which have another colour
+        lines = small[:, bounds[1]] if axis == 0 else small[bounds[0]].T
+        ranges = np.subtract(*np.quantile(lines, (0.9, 0.1), axis=1))  # lettering covers less of a line than that
+        if (varied := np.flatnonzero(ranges > _EVEN_SHARE * np.quantile(ranges, 0.9))).size:
+            bounds[axis] = slice(int(varied[0]), int(varied[-1]) + 1)
+    rows, columns = (bound.indices(side)[:2] for bound, side in zip(bounds, small.shape, strict=True))
+    return np.asarray(
+        np.minimum(step * np.array([columns[0], rows[0], columns[1], rows[1]]), whole(pixels)[[2, 3, 2, 3]]), int
+    )
+
+
+def resampled(pixels: Array, rectangle: Array, size: Sequence[int]) -> Array:
+    """That part of the image at that size, without aliasing; NaN where it runs past the image."""
+    step = (rectangle[2:] - rectangle[:2]) / size
+    first = np.ceil(-rectangle[:2] / step - 1e-6).clip(0, size).astype(int)
+    last = np.floor((pixels.shape[::-1] - rectangle[:2]) / step + 1e-6).clip(0, size).astype(int)
+    view = np.full(tuple(size)[::-1], np.nan, np.float32)
+    if (last > first).all():
+        x0, y0, x1, y1 = (rectangle[:2] + np.array([first, last]) * step).clip(0, pixels.shape[::-1]).ravel()
+        image = Image.fromarray(np.asarray(pixels, np.float32))
+        columns, rows = (last - first).tolist()
+        part = image.resize((columns, rows), Image.Resampling.BICUBIC, (x0, y0, x1, y1), reducing_gap=3)
+        view[first[1] : last[1], first[0] : last[0]] = np.asarray(part)
+    return view
+
+
+def standardised(view: Array) -> Array:
+    """With mean 0 and deviation 1, and 0 in place of NaN."""
+    seen = view[np.isfinite(view)]
+    if not seen.size or seen.min() == seen.max():
+        return np.zeros_like(view)
+    return np.asarray(np.nan_to_num((view - seen.mean()) / seen.std()).clip(-4, 4))
+
+
+def mask_above(field: Array, level: float, rectangle: Array, shape: Sequence[int]) -> Mask:
+    """The pixels of an image of `shape` where `field`, which covers `rectangle`, interpolates above `level`."""
+    coarse = Mask.of(field > level)
+    if not coarse.area:
+        return coarse
+    step = (rectangle[2:] - rectangle[:2]) / field.shape[::-1]
+    low, high = rectangle[:2] + (coarse.rectangle.reshape(2, 2) + np.array([[-1], [1]])) * step
+    low, high = np.floor(low).clip(0).astype(int), np.minimum(np.ceil(high), tuple(shape)[::-1]).astype(int)
+    if (high <= low).any():
+        return Mask.of(np.zeros((1, 1)))
+    part = ((np.array([low, high]) - rectangle[:2]) / step).ravel()
+    return Mask.of(resampled(field, part, (high - low).tolist()) > level, int(low[1]), int(low[0]))

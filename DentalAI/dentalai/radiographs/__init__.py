@@ -1,0 +1,1 @@
+"""What the analyses of panoramic and intraoral radiographs share."""

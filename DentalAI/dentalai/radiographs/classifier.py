@@ -1,0 +1,73 @@
+"""A first look at a whole image: what it is, whether it is a negative, and where a panoramic's teeth are."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from dentalai.geometry import Array
+from dentalai.imaging.resampling import resampled, standardised, whole
+from dentalai.models.runtime import Models
+from dentalai.radiograph import Radiograph
+from dentalai.radiograph_result import checked_pixels
+from dentalai.radiographs import channels
+from dentalai.radiographs.canonical_frame import Frame
+
+TASK = "radiograph-survey"
+
+# In log odds. Negatives are rare, so the image and its inverse must both say so clearly.
+# An intraoral image of dense bone looks much like one.
+_SURELY_NEGATIVE, _SURELY_NEGATIVE_FILM = 7.0, 10.0
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    #: One of `channels.VIEWS`.
+    view: str
+    chance: float
+    negative: bool
+    frame: Frame
+
+
+class FirstLook:
+    """What the analyses of every kind of radiograph start from, so that trying a second kind repeats nothing."""
+
+    def __init__(self, radiograph: Radiograph, models: Models | None) -> None:
+        self.radiograph, self.models, self.pixels = radiograph, models or Models(), checked_pixels(radiograph)
+
+    @cached_property
+    def survey(self) -> Survey:
+        """Of the whole image."""
+        return survey_image(self.pixels, self.models)
+
+
+def survey_image(pixels: Array, models: Models) -> Survey:
+    model = models[TASK]
+    small = standardised(resampled(pixels, whole(pixels), model.card.preprocessing["size"]))
+    views, limits = np.stack([small, small[:, ::-1]])[:, None], model.card.thresholds
+    maps, negative = _both_ways(model(views)), False
+    if (doubt := maps[channels.NEGATIVE].mean()) > 0:
+        inverted = _both_ways(model(-views))
+        is_film = channels.VIEWS[inverted[channels.VIEW].mean((1, 2)).argmax()] == "intraoral"
+        least = _SURELY_NEGATIVE_FILM if is_film else _SURELY_NEGATIVE
+        if negative := bool(doubt - inverted[channels.NEGATIVE].mean() > least):
+            maps = inverted
+    chances = dict(zip(channels.VIEWS, special.softmax(maps[channels.VIEW].mean((1, 2))).tolist(), strict=True))
+    # Charting what is no panoramic does more harm than refusing one that is. For an intraoral image it is the reverse.
+    likely = (view for view in ("panoramic", "intraoral") if chances[view] > limits[view])
+    view = next(likely, max(channels.VIEWS[1:], key=chances.__getitem__))
+
+    weights = special.expit(maps[channels.NEAR_TEETH]).ravel() + 1e-6
+    cells = (np.indices(maps.shape[1:])[::-1].reshape(2, -1).T + 0.5) / maps.shape[:0:-1] * pixels.shape[::-1]
+    places = maps[channels.PLACE].reshape(2, -1) * channels.PLACE_UNIT
+    slopes, offsets = np.array([np.polyfit(cells[:, i], places[i], 1, w=weights) for i in (0, 1)]).T
+    slopes = slopes.clip(100 / np.array(pixels.shape[::-1]), 3000 / np.array(pixels.shape[::-1]))
+    return Survey(view, chances[view], negative, Frame(-offsets / slopes, 1 / slopes))
+
+
+def _both_ways(maps: Array) -> Array:
+    """The mean of the maps of an image and of its mirror image."""
+    back = maps[1, :, :, ::-1].copy()
+    back[channels.PLACE][0] *= -1
+    return np.asarray((maps[0] + back) / 2)

@@ -1,0 +1,42 @@
+"""Where on its tooth a lesion lies."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dentalai import teeth
+from dentalai.geometry import Array, unit
+from dentalai.radiographs.long_axis import long_axis
+
+# The crown's usual height, and how far the biting surface and the neck reach, in units of the frame.
+_CROWN, _BITING, _NECK = 27.0, 13.0, 25.0
+
+
+@dataclass(frozen=True)
+class Site:
+    #: One of `CARIES_TYPES`.
+    type: str
+    #: A panoramic cannot tell the cheek's side from the tongue's.
+    surface: str
+
+
+def site_on(tooth: Array, lesion: Array, jaw: teeth.Jaw, *, left: bool, front: bool) -> Site:
+    """`tooth` and `lesion` are their points in the standard frame; `front` means an incisor or canine."""
+    toward_bite = np.array([0, 1.0 if jaw == "upper" else -1.0])
+    tip, apex = long_axis(tooth, toward_bite)
+    axis = unit(tip - apex)
+    if axis @ toward_bite < 0.7:  # a stump or a short molar is wider than it is long
+        axis = toward_bite
+    distal = np.array([axis[1], -axis[0]]) * np.sign(axis[1]) * (1 if left else -1)
+    top = (tooth @ axis).max()
+    crown = tooth[top - tooth @ axis < _CROWN] @ distal
+    depth = top - lesion.mean(0) @ axis
+    aside = (lesion.mean(0) @ distal - (crown.max() + crown.min()) / 2) / max(np.ptp(crown) / 2, 1)
+    side = "distal" if aside > 0 else "mesial"
+    if depth > _NECK:
+        return Site("cervical", side if abs(aside) > 0.35 else "buccal or lingual")
+    if abs(aside) > (0.25 if front else 0.42):
+        return Site("proximal", side)
+    if front:
+        return Site("occlusal", "incisal") if depth < _BITING else Site("cervical", "buccal or lingual")
+    return Site("occlusal", "occlusal")

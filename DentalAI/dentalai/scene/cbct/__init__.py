@@ -1,0 +1,1 @@
+"""A scan's result in the scene."""

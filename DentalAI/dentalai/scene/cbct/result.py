@@ -1,0 +1,178 @@
+"""One detection's nodes, kept in step with its findings as the user corrects them."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import slicer
+import vtk
+from PIL import Image
+
+from dentalai import teeth
+from dentalai.corrections import chart as chart_edits
+from dentalai.corrections import segments as corrections
+from dentalai.findings import Findings, Tooth
+from dentalai.geometry import Array, Grid
+from dentalai.imaging.segments import Drawn
+from dentalai.io.overview.margins import write_numbers
+from dentalai.scene import nodes, segmentations
+from dentalai.scene.nodes import Node
+from dentalai.scene.result import ResultNode
+
+BLOCK_COLOUR = (0.95, 0.95, 0.95)
+
+
+class SceneResult(ResultNode):
+    """A CBCT's. Its parts are `segmentation`, `panorama`, the tables `teeth`, `zones` and `canines`, and the ROI of
+    each tooth or block ID. Teeth are named by FDI number or by ID, such as `unnumbered_1`.
+    """
+
+    KIND = "cbct"
+
+    def __init__(self, node: Node, findings: Findings | None = None) -> None:
+        super().__init__(node)
+        self._findings = findings or Findings.from_dict(self._stored())
+
+    @property
+    def findings(self) -> Findings:
+        """With each tooth's box as its ROI now stands."""
+        for tooth in self._findings.teeth:
+            if roi := self.part(tooth.id):
+                tooth.box = nodes.box_of(roi)
+        return self._findings
+
+    def roi(self, tooth: int | str) -> Node:
+        return self.part(self._tooth(tooth).id)
+
+    @property
+    def moved_by(self) -> Array:
+        """The 4x4 matrix from the volume's own coordinates to those of the findings."""
+        array, grid = nodes.voxels_of(self.volume)
+        if (signature := self._findings.signature) and signature.matches_voxels(array):  # however it was moved since
+            return np.asarray(
+                nodes.FLIP @ nodes.ijk_to_ras(signature.grid) @ np.linalg.inv(nodes.ijk_to_ras(grid)) @ nodes.FLIP
+            )
+        matrix, parent = vtk.vtkMatrix4x4(), self.volume.GetParentTransformNode()
+        if parent is not self.part("space"):
+            slicer.vtkMRMLTransformNode.GetMatrixTransformBetweenNodes(parent, self.part("space"), matrix)
+        return np.asarray(nodes.FLIP @ slicer.util.arrayFromVTKMatrix(matrix) @ nodes.FLIP)
+
+    def export_settings(self) -> dict[str, Any]:
+        return {**super().export_settings(), "moved_by": self.volume and self.moved_by.tolist()}
+
+    def renumber(self, tooth: int | str, fdi: int) -> None:
+        """If another tooth has that number, the two exchange numbers."""
+        self._take_in_undo()
+        renamed = chart_edits.renumber(self.findings, self._tooth(tooth).id, fdi)
+        self._rename({old: new.id for old, new in renamed.items()})
+        self._reassess_canines()
+
+    def delete(self, tooth: int | str) -> None:
+        self._take_in_undo()
+        tooth_id = self._tooth(tooth).id
+        chart_edits.delete(self.findings, tooth_id)
+        self._remove_roi(tooth_id)
+        segmentations.remove_segment(self.part("segmentation"), tooth_id)
+        self._reassess_canines()
+
+    def set_notation(self, notation: str) -> None:
+        super().set_notation(notation)
+        for tooth in self._findings.teeth:
+            self._label_roi(tooth)
+
+    def add_roi(self, tooth: Tooth) -> None:
+        roi = nodes.add_roi(self._findings.name(tooth.id), teeth.colour(tooth.fdi), tooth.box)
+        roi.SetAttribute("DentalAI.Score", f"{tooth.score:.3f}")
+        self.adopt(tooth.id, roi, f"{tooth.jaw} jaw".capitalize())
+
+    def watch(self) -> None:
+        """Teeth follow their block's ROI."""
+        for name in self._findings.blocks:
+            self._when_moved(name, partial(self._block_moved, name))
+
+    def _drawn(self) -> list[Node]:
+        return [
+            node for node in map(self.part, ("segmentation", "labels", *(t.id for t in self._findings.teeth))) if node
+        ]
+
+    def set_visible(self, visible: bool) -> None:
+        super().set_visible(visible)
+        self.show_block(None)
+
+    def show_block(self, name: str | None) -> None:
+        """Show one block's ROI, with its handles, and hide the others."""
+        for other in self._findings.blocks:
+            if roi := self.part(other):
+                roi.SetDisplayVisibility(other == name)
+
+    def store(self, text: str = "") -> None:
+        findings = self.findings
+        if findings.canines and not self.part("canines"):
+            self.adopt(
+                "canines", nodes.add_node("vtkMRMLTableNode", f"{(self.volume or self.node).GetName()} canines table")
+            )
+        if panorama := self.part("panorama"):
+            pixels = slicer.util.arrayFromVolume(panorama)
+            image = Image.fromarray(pixels[0].copy())
+            write_numbers(image, findings)
+            pixels[0] = np.asarray(image)
+            slicer.util.arrayFromVolumeModified(panorama)
+        self._save(text)
+
+    def _tooth(self, tooth: int | str) -> Tooth:
+        return chart_edits.tooth_by_id(self._findings, tooth if isinstance(tooth, str) else f"tooth_{tooth}")
+
+    def _block_moved(self, name: str, roi: Node) -> None:
+        box = nodes.box_of(roi)
+        if box.size.min() < 0.5 or np.allclose(box.corners, self._findings.blocks[name].corners, atol=1e-3):
+            return
+        for tooth in chart_edits.move_block(self.findings, name, box):
+            if tooth_roi := self.part(tooth.id):
+                nodes.place_roi(tooth_roi, tooth.box)
+        self.store()
+
+    def _voxels(self) -> tuple[Array, Grid]:
+        array, grid = nodes.voxels_of(self.volume)
+        return array, grid.transformed(self.moved_by)
+
+    def _take_in(self, drawn: dict[str, Drawn]) -> None:
+        """An edited tooth's ROI is fitted to it again."""
+        findings = self.findings
+        before = {tooth: (tooth.id, tooth.box) for tooth in findings.teeth}
+        renamed = corrections.correct_scan(findings, drawn)
+        for tooth in before.keys() - set(findings.teeth):
+            self._remove_roi(before[tooth][0])
+        self._rename(renamed)
+        for tooth in findings.teeth:
+            if tooth not in before:
+                self.add_roi(tooth)
+            elif tooth.box is not before[tooth][1] and (roi := self.part(tooth.id)):
+                nodes.place_roi(roi, tooth.box)
+        self.store()
+
+    def _rename(self, renamed: dict[str, str]) -> None:
+        rois = {old: self.part(old) for old in renamed}
+        for old in renamed:
+            self.node.RemoveNodeReferenceIDs(old)
+        for old, new in renamed.items():
+            if roi := rois[old]:
+                self.adopt(new, roi, f"{self._tooth(new).jaw} jaw".capitalize())
+                self._label_roi(self._tooth(new))
+        if segmentation := self.part("segmentation"):
+            segmentations.rename_segments(segmentation, renamed, self._findings.name)
+
+    def _label_roi(self, tooth: Tooth) -> None:
+        if roi := self.part(tooth.id):
+            nodes.label_roi(roi, self._findings.name(tooth.id), teeth.colour(tooth.fdi))
+
+    def _remove_roi(self, tooth_id: str) -> None:
+        if roi := self.part(tooth_id):
+            slicer.mrmlScene.RemoveNode(roi)
+
+    def _reassess_canines(self) -> None:
+        buried = any(self._tooth(fdi).erupted is False for fdi in (13, 23) if self._findings.tooth(fdi))
+        near = [f"tooth_{quadrant}{place}" for quadrant in "12" for place in "12345" if buried]
+        corrections.reassess_canines(self._findings, segmentations.drawn_segments(self.part("segmentation"), near))
+        self.store()

@@ -1,0 +1,1 @@
+"""A radiograph's result in the scene."""

@@ -1,0 +1,53 @@
+"""Batches of samples, made ahead of time in other processes."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import SimpleITK as sitk
+from torch.utils.data import DataLoader, IterableDataset, get_worker_info
+
+from dentalai.datasets.augmentation.cbct import Sample
+from dentalai.datasets.training_data import Material
+from dentalai.training.distributed import Team
+from dentalai.training.losses import Batch
+from dentalai.training.recipe import Recipe
+from dentalai.training.tasks import task_of
+
+_MOST_WORKERS = 16
+
+
+@dataclass
+class _Stream(IterableDataset[Sample]):
+    recipe: Recipe
+    material: Material
+    seeds: tuple[int, ...]
+
+    def __iter__(self) -> Iterator[Sample]:
+        if worker := get_worker_info():
+            cv2.setNumThreads(1)
+            sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(1)
+        rng = np.random.default_rng([self.recipe.seed, *self.seeds, worker.id if worker else 0])
+        return task_of(self.recipe).samples(rng, self.material, **self.recipe.preprocessing)
+
+
+def batches(recipe: Recipe, material: Material, size: int, seeds: tuple[int, ...], workers: int = 0) -> Iterator[Batch]:
+    stream = _Stream(recipe, material, seeds)
+    if not workers:
+        return iter(DataLoader(stream, size))
+    if not recipe.task.startswith("cbct"):
+        next(iter(stream))  # so that the cases are prepared once, and not by each worker
+    # A forked process would inherit the locks of the runtimes' threads.
+    return iter(DataLoader(stream, size, num_workers=workers, prefetch_factor=4, multiprocessing_context="spawn"))
+
+
+def cores() -> int:
+    """This process's share of the machine's."""
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, usable // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
+
+
+def usual_workers(team: Team) -> int:
+    return min(_MOST_WORKERS, cores() - 1 if team.device.type == "cuda" else (cores() + 2) // 4)

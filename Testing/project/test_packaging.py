@@ -1,0 +1,61 @@
+import ast
+import re
+import subprocess
+import sys
+import tomllib
+import zipfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+MODULES = ("DentalAI", "DentalCBCTDetect", "DentalPanoramic")
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_cmake_lists_exactly_the_modules_files(module):
+    folder = ROOT / module
+    text = (folder / "CMakeLists.txt").read_text().replace("${MODULE_NAME}", module)
+    listed = {name for names in re.findall(r"set\(MODULE_PYTHON_\w+(.*?)\)", text, re.S) for name in names.split()}
+    files = (path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+    assert listed == {path.relative_to(folder).as_posix() for path in files} - {"CMakeLists.txt"}
+    assert f"add_subdirectory({module})" in (ROOT / "CMakeLists.txt").read_text()
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_dropping_the_folder_on_slicer_finds_the_module(module):
+    (path,) = (ROOT / module).glob("*.py")
+    tree = ast.parse(path.read_text(encoding="ascii"))
+    bases = {
+        node.name: [ast.unparse(base) for base in node.bases] for node in tree.body if isinstance(node, ast.ClassDef)
+    }
+    assert bases[path.stem] == ["ScriptedLoadableModule"]
+    imports = [ast.unparse(node) for node in tree.body if isinstance(node, ast.Import | ast.ImportFrom)]
+    assert not any("dentalai" in line for line in imports)
+
+
+def test_slicer_installs_the_versions_that_the_package_asks_for():
+    from host.application import application
+
+    application()
+    from dentalai.scene.installation import CPU_RUNTIME, EXPORT_EXTRAS, GPU_EXTRAS, TORCH, TRAINING_EXTRAS
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert {CPU_RUNTIME, *EXPORT_EXTRAS} <= set(project["dependencies"])
+    assert ["dentalai[gpu]", *TRAINING_EXTRAS] == project["optional-dependencies"]["train"]
+    assert {TORCH, *GPU_EXTRAS} == set(project["optional-dependencies"]["gpu"])
+
+
+def test_a_wheel_runs_the_demo_outside_the_checkout(tmp_path):
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
+    (wheel,) = tmp_path.glob("*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(tmp_path)
+    code = "import dentalai.commands as c; print(c.__file__); raise SystemExit(c.main(['demo']))"
+    output = subprocess.run(
+        [sys.executable, "-c", code], cwd=tmp_path, check=True, capture_output=True, text=True
+    ).stdout
+    assert output.startswith(str(tmp_path))
+    assert "Missing: 18, 28, 36, 46." in output
+    for name in ("demo", "demo-panoramic", "demo-periapical"):
+        assert (tmp_path / "out" / name / "overview.png").exists()
