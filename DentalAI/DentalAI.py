@@ -14,7 +14,7 @@ from slicer.ScriptedLoadableModule import (
 )
 
 if TYPE_CHECKING:
-    from dentalai.batch import Tally
+    from dentalai.batch import BatchSummary
     from dentalai.models.card import Card
     from dentalai.scene.result import ResultNode
     from dentalai.scene.training_jobs import Evaluation
@@ -88,7 +88,7 @@ class DentalAILogic(ScriptedLoadableModuleLogic):
     def openCase(self, evaluation: Evaluation, name: str) -> ResultNode:
         return self._jobs.start_opening_case(evaluation, name).wait()
 
-    def batch(self, folder: Path | str, out: Path | str, **options: Any) -> Tally:
+    def batch(self, folder: Path | str, out: Path | str, **options: Any) -> BatchSummary:
         """Analyse all that a folder holds. The options are those of `Batch`."""
         from dentalai.batch import Batch
         from dentalai.system.settings import notation

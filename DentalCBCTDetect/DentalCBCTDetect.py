@@ -17,7 +17,7 @@ from slicer.ScriptedLoadableModule import (
 )
 
 if TYPE_CHECKING:
-    from dentalai.scene.cbct.result import SceneResult
+    from dentalai.scene.cbct.result import ScanSceneResult
     from dentalai.worker.parent import Job
 
 
@@ -49,27 +49,27 @@ class DentalCBCTDetectWidget(ScriptedLoadableModuleWidget):
 
 class DentalCBCTDetectLogic(ScriptedLoadableModuleLogic):
     def __init__(self) -> None:
-        from dentalai.scene.cbct.workspace import workspace
+        from dentalai.scene.cbct.workspace import scan_workspace
 
         super().__init__()
-        self.workspace = workspace()
+        self.workspace = scan_workspace()
 
     def open(self, path: Path | str, choice: int | None = None) -> Any:
         """Load a scan as a volume node. If a folder or ZIP holds several, `choice` is the number of one."""
         return self.workspace.start_open(path, choice).wait()
 
-    def detect(self, volume: Any, method: str = "volume") -> SceneResult:
+    def detect(self, volume: Any, method: str = "volume") -> ScanSceneResult:
         """Add a new result to the scene for a volume node or a path, and return it."""
         return self.startDetect(self.open(volume) if isinstance(volume, str | Path) else volume, method).wait()
 
-    def startDetect(self, volume: Any, method: str = "volume") -> Job[SceneResult]:
+    def startDetect(self, volume: Any, method: str = "volume") -> Job[ScanSceneResult]:
         """The same without waiting: poll the job until it gives the result."""
         from dentalai.scene.installation import ensure_runtime
 
         ensure_runtime()
         return self.workspace.start_detect(volume, method)
 
-    def export(self, result: SceneResult, folder: Path | str, **options: Any) -> Path:
+    def export(self, result: ScanSceneResult, folder: Path | str, **options: Any) -> Path:
         """Write it, with its corrections, into a new folder within `folder`. See `Shelf.start_export`."""
         return self.workspace.export(result, folder, **options)
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 from dentalai.cbct.analysis import analyse
-from dentalai.datasets.cases import Case, Shape
+from dentalai.datasets.cases import Annotation, Case
 from dentalai.models.runtime import Models
 from dentalai.phantom.intraorals import demo_periapical
 from dentalai.phantom.panoramics import demo_panoramic
@@ -29,7 +29,7 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def case(panoramic):
     """The simulated panoramic with its labels."""
-    shapes = [Shape(str(fdi), mask, fdi == 23) for fdi, mask in panoramic.teeth.items()]
+    shapes = [Annotation(str(fdi), mask, fdi == 23) for fdi, mask in panoramic.teeth.items()]
     return Case("phantom", panoramic.radiograph.pixels, shapes)
 
 

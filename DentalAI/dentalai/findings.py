@@ -95,7 +95,7 @@ class Slice:
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
+class HeadFrame:
     """The head's own axes (left, back, up, one a row) and the middle of its bite.
 
     Levelled coordinates are LPS after turning the head upright about that point: the same as LPS if it is not tilted.
@@ -166,7 +166,7 @@ class Findings(Chart):
     teeth: list[Tooth] = field(default_factory=list)
     artificial: list[Artificial] = field(default_factory=list)
     canines: list[Canine] = field(default_factory=list)
-    frame: Frame = field(default_factory=Frame)
+    frame: HeadFrame = field(default_factory=HeadFrame)
     #: The slices method's blocks, by names such as `upper_incisors`.
     blocks: dict[str, Box] = field(default_factory=dict)
     #: Each tooth's column in the panoramic view, by its ID.
@@ -204,7 +204,7 @@ class Findings(Chart):
             "teeth": [Tooth(**{**t, "box": _arrays(Box, t["box"])}) for t in content["teeth"]],
             "artificial": [Artificial(**{**a, "box": _arrays(Box, a["box"])}) for a in content["artificial"]],
             "canines": [Canine(**canine) for canine in content["canines"]],
-            "frame": _arrays(Frame, content["frame"]),
+            "frame": _arrays(HeadFrame, content["frame"]),
             "blocks": {name: _arrays(Box, box) for name, box in content["blocks"].items()},
             "slices": [Slice(**{**s, "boxes": [SliceBox(**box) for box in s["boxes"]]}) for s in content["slices"]],
             "signature": stored_signature(content),

@@ -87,11 +87,11 @@ def test_a_file_that_crashes_or_hangs_the_decoder_costs_only_itself(periapical, 
         "sys.addaudithook(watch)\n"
     )
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    tally = run_batch(
+    summary = run_batch(
         Batch(folder=str(films(tmp_path / "in", periapical, 4)), out=str(tmp_path / "out"), timeout_s=12, workers=2)
     )
-    assert [row[0] for row in tally.rows] == ["000.png", "003.png"]
-    assert tally.failures == [
+    assert [row[0] for row in summary.rows] == ["000.png", "003.png"]
+    assert summary.failures == [
         ["001.png", "the analysis process ended (exit code -9)"],
         ["002.png", "it was not finished after 12 s"],
     ]

@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.inputs import ADULT, SEED
 from benchmarks.timing import command, process, table
-from dentalai.datasets.cases import Case, Shape
+from dentalai.datasets.cases import Annotation, Case
 from dentalai.imaging.masks import Mask
 from dentalai.models.store import BUNDLED
 from dentalai.models.tasks import PURPOSES
@@ -40,10 +40,10 @@ def write_cases(folder, kind, count):
         return folder
     if kind == "intraoral":
         phantom = simulate_periapical(rng, random_head(rng, ADULT), 46)
-        shapes = [Shape(name, phantom.masks[name]) for name in ("tooth", "pulp")]
+        shapes = [Annotation(name, phantom.masks[name]) for name in ("tooth", "pulp")]
     else:
         phantom = simulate_panoramic(SEED, ADULT)
-        shapes = [Shape(str(fdi), mask) for fdi, mask in phantom.teeth.items()]
+        shapes = [Annotation(str(fdi), mask) for fdi, mask in phantom.teeth.items()]
         shapes += [
             replace(s, label="caries", mask=Mask(np.ones((9, 9), bool), s.mask.top + 9, s.mask.left))
             for s in shapes[-4:]

@@ -7,7 +7,7 @@ import pytest
 
 from dentalai.cbct.analysis import analyse
 from dentalai.evaluation.cbct import against_points
-from dentalai.evaluation.perturbations import guises
+from dentalai.evaluation.perturbations import perturbed
 from dentalai.io.scans import read_scan
 
 
@@ -19,7 +19,7 @@ def real(test_data):
 
 @pytest.mark.parametrize(("method", "least_f1"), [("volume", 1.0), ("slices", 0.9)])
 def test_its_teeth_get_the_right_numbers(real, models, method, least_f1):
-    for name, scan, points in guises(*real):
+    for name, scan, points in perturbed(*real):
         result = analyse(scan, method=method, models=models)
         above, below = against_points(result, points)["fdi_f1"]
         assert above / below >= least_f1, name

@@ -16,13 +16,13 @@ from pycocotools import mask as rle
 from dentalai import teeth
 from dentalai.commands import main
 from dentalai.datasets import splits
-from dentalai.datasets.aligned_scans import Subject, header_correction
-from dentalai.datasets.cases import Shape
-from dentalai.datasets.image_hash import fingerprint
+from dentalai.datasets.aligned_scans import AlignedScan, header_correction
+from dentalai.datasets.cases import Annotation
+from dentalai.datasets.image_hash import image_hash
 from dentalai.datasets.index import Entry, find_entries
 from dentalai.datasets.samplers.cbct_slices import fitted_proportions
 from dentalai.datasets.scene_cases import write_labels
-from dentalai.datasets.training_data import DataSet, Material
+from dentalai.datasets.training_data import DataSet, TrainingData
 from dentalai.io.results import write_result
 from dentalai.models.card import Card
 from dentalai.models.store import BUNDLED
@@ -115,7 +115,7 @@ def test_every_problem_is_listed_with_its_file_before_training(case, tmp_path, c
     lower = [replace(s, label=str(teeth.mirrored(int(s.label)))) if s.label > "3" else s for s in swapped.shapes]
     for one in (
         sound,
-        replace(unknown, shapes=[*unknown.shapes, Shape("Karies", unknown.shapes[0].mask)]),
+        replace(unknown, shapes=[*unknown.shapes, Annotation("Karies", unknown.shapes[0].mask)]),
         replace(swapped, shapes=lower),
         replace(mirrored, shapes=[replace(s, label=str(teeth.mirrored(int(s.label)))) for s in mirrored.shapes]),
     ):
@@ -167,7 +167,7 @@ def test_patients_come_from_a_table_and_a_copy_counts_as_the_same_patient(case, 
         shutil.copy(tmp_path / f"p02.{suffix}", tmp_path / f"p03.{suffix}")
     (tmp_path / "patients.csv").write_text("Case;Patient\r\np00;A\r\np01.png; A\r\n", encoding="utf-8-sig")
     entries = find_entries(tmp_path, "panoramic")
-    assert splits.patients_of(entries, [fingerprint(entry.load()) for entry in entries]) == [0, 0, 1, 1]
+    assert splits.patients_of(entries, [image_hash(entry.load()) for entry in entries]) == [0, 0, 1, 1]
 
 
 @pytest.fixture(scope="module")
@@ -188,7 +188,7 @@ def test_an_nnunet_label_map_is_read_by_the_names_of_its_values(scan_case, phant
 def test_a_real_scan_stands_upright_for_training_whatever_its_header_says_and_mirrors_with_its_numbers(scan_case):
     upside_down = scan_case.transformed(np.diag([1.0, 1, -1, 1]))
     assert np.diag(header_correction(upside_down)).tolist() == [1, 1, -1, 1]
-    subject = Subject.of(upside_down, 1.0)
+    subject = AlignedScan.of(upside_down, 1.0)
     for own in (subject, subject.mirrored()):
         for value, tooth in enumerate(own.dentition.teeth, 1):
             x, _, z = own.labels.grid.points(np.argwhere(own.labels.array == value).mean(0))
@@ -197,7 +197,7 @@ def test_a_real_scan_stands_upright_for_training_whatever_its_header_says_and_mi
 
 
 def test_proportions_are_derived_from_a_label_map(scan_case):
-    material = Material(sets=[DataSet([Subject.of(scan_case, 0.5)], "cbct")])
+    material = TrainingData(sets=[DataSet([AlignedScan.of(scan_case, 0.5)], "cbct")])
     own, usual = fitted_proportions(np.random.default_rng(0), material, 4), Card.read(BUNDLED / "cbct-blocks").fitted
     assert np.median([np.abs(np.subtract(own[fdi], usual["proportions"][fdi])) for fdi in own]) < 0.06
 

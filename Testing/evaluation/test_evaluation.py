@@ -10,7 +10,7 @@ from dentalai.cbct.analysis import Result
 from dentalai.evaluation import metrics
 from dentalai.evaluation.bootstrap import f1, paired, pooled
 from dentalai.evaluation.cbct import against_labels, against_points
-from dentalai.evaluation.matching import Score, Thing, box_of
+from dentalai.evaluation.matching import CaseScore, Instance, box_of
 from dentalai.evaluation.summary import summarise
 from dentalai.findings import Findings, Slice, SliceBox, Tooth
 from dentalai.geometry import Box, Grid
@@ -125,7 +125,7 @@ def summary_of(classes):
     confusion = Counter()
     for name, ((right, false, missed), *_) in classes.items():
         confusion.update({(name, name): right, ("background", name): false, (name, "background"): missed})
-    return summarise([Score(confusion=confusion)], [0])
+    return summarise([CaseScore(confusion=confusion)], [0])
 
 
 @pytest.mark.parametrize(("csi", "classes"), CANINE_PAPER)
@@ -160,14 +160,14 @@ def test_the_area_under_the_roc_is_the_chance_that_a_true_thing_outscores_a_fals
     if right.all() or not right.any():
         assert curve is None
         return
-    chance = (np.sign(np.subtract.outer(scores[right], scores[~right])).mean() + 1) / 2
+    probability = (np.sign(np.subtract.outer(scores[right], scores[~right])).mean() + 1) / 2
     _, across, up = np.array([[2, 0, 0], *curve["points"]]).T
-    assert (curve["auc"], np.trapezoid(up, across)) == pytest.approx((chance, chance), abs=1e-3)
+    assert (curve["auc"], np.trapezoid(up, across)) == pytest.approx((probability, probability), abs=1e-3)
 
 
 def test_average_precision_counts_each_overlap_threshold_that_a_box_passes():
-    score, truth = Score(), [Thing("a", box_of((0, 0, 10, 10))), Thing("b", box_of((20, 0, 30, 10)))]
-    found = [Thing("a", box_of((0, 0, 10, 7.2)), 0.9), Thing("a", box_of((20, 0, 30, 10)), 0.5)]
+    score, truth = CaseScore(), [Instance("a", box_of((0, 0, 10, 10))), Instance("b", box_of((20, 0, 30, 10)))]
+    found = [Instance("a", box_of((0, 0, 10, 7.2)), 0.9), Instance("a", box_of((20, 0, 30, 10)), 0.5)]
     score.count(truth, found, np.array([[0.72, 0], [0, 1]]), 0.5)
     score.planes.append((truth, found))
     summary = summarise([score], [0])

@@ -11,7 +11,7 @@ from dentalai.panoramic import rules
 from dentalai.panoramic.caries import owner
 from dentalai.radiograph import Radiograph, Turn, from_space, to_space
 from dentalai.radiograph_findings import OutlinedTooth, RadiographFindings
-from dentalai.radiographs.canonical_frame import Frame
+from dentalai.radiographs.canonical_frame import CanonicalFrame
 from dentalai.radiographs.surfaces import site_on
 
 pictures = arrays(bool, (7, 9))
@@ -106,5 +106,5 @@ def test_a_lesion_is_named_by_where_it_lies_on_its_tooth(jaw, left):
 
 @pytest.mark.parametrize(("left", "width", "expected"), [(20, 8, 36), (28, 8, 36), (31, 4, 36), (28, 40, None)])
 def test_a_shadow_in_the_bone_that_grazes_a_tooth_is_not_its_lesion(left, width, expected):
-    outlines, frame = {36: Mask(np.ones((80, 30), bool), 0, 0)}, Frame(np.zeros(2), np.ones(2))
+    outlines, frame = {36: Mask(np.ones((80, 30), bool), 0, 0)}, CanonicalFrame(np.zeros(2), np.ones(2))
     assert owner(Mask(np.ones((8, width), bool), 40, left), outlines, frame) == expected

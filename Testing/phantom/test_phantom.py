@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from dentalai import teeth
 from dentalai.cbct import arch, channels
 from dentalai.datasets.samplers.cbct_slices import detector_samples
-from dentalai.datasets.training_data import Material
+from dentalai.datasets.training_data import TrainingData
 from dentalai.phantom.dentition import Traits, mean_sites, random_dentition
 from dentalai.phantom.meshes import load_anatomy
 from dentalai.phantom.scans import simulate
@@ -39,7 +39,7 @@ def test_the_analysis_expects_the_arch_that_the_phantom_has_on_average():
 
 def test_right_blocks_are_on_the_images_left_in_mirrored_samples_too():
     samples = detector_samples(
-        np.random.default_rng(0), Material(), pixels=64, window_mm=112, context_mm=1.5, shuffle=1
+        np.random.default_rng(0), TrainingData(), pixels=64, window_mm=112, context_mm=1.5, shuffle=1
     )
     right, left = (channels.DETECTOR_CLASSES.index(name) for name in ("right_molars", "left_molars"))
     boxes = np.concatenate([next(samples)["boxes"] for _ in range(60)])

@@ -41,22 +41,22 @@ def test_a_rerun_and_a_second_archive_leave_earlier_work_where_it_is(periapical,
         film(tmp_path / f"first/{name}.png", periapical)
     out.mkdir()
     (out / "summary.csv").write_text("my own list")
-    tally = run_batch(Batch(folder=str(tmp_path / "first"), out=str(out)))
-    assert ((out / "summary.csv").read_text(), tally.summary) == ("my own list", str(out / "summary-2.csv"))
-    assert "summary.csv" in tally.notes[0]
+    summary = run_batch(Batch(folder=str(tmp_path / "first"), out=str(out)))
+    assert ((out / "summary.csv").read_text(), summary.summary) == ("my own list", str(out / "summary-2.csv"))
+    assert "summary.csv" in summary.notes[0]
 
     with (out / "corrected/segments.seg.nrrd").open("ab") as file:
         file.write(b"\0")
     corrected = contents(out / "corrected")
-    tally = run_batch(Batch(folder=str(tmp_path / "first"), out=str(out), formats=["csv"]))
-    assert [row[1] for row in tally.rows] == ["corrected-2", "plain"]
-    assert tally.notes[0].startswith("corrected may hold your corrections")
-    assert (contents(out / "corrected"), tally.summary) == (corrected, str(out / "summary-2.csv"))
+    summary = run_batch(Batch(folder=str(tmp_path / "first"), out=str(out), formats=["csv"]))
+    assert [row[1] for row in summary.rows] == ["corrected-2", "plain"]
+    assert summary.notes[0].startswith("corrected may hold your corrections")
+    assert (contents(out / "corrected"), summary.summary) == (corrected, str(out / "summary-2.csv"))
 
     plain, status = contents(out / "plain"), (tmp_path / "first/plain.png").stat()
     os.utime(film(tmp_path / "second/plain.png", periapical, 2), ns=(status.st_atime_ns, status.st_mtime_ns))
-    tally = run_batch(Batch(folder=str(tmp_path / "second"), out=str(out), formats=["csv"]))
-    assert (tally.rows[0][1], contents(out / "plain")) == ("second-plain", plain)
+    summary = run_batch(Batch(folder=str(tmp_path / "second"), out=str(out), formats=["csv"]))
+    assert (summary.rows[0][1], contents(out / "plain")) == ("second-plain", plain)
 
 
 def test_every_file_of_a_batch_is_analysed_or_listed(periapical, tmp_path):
@@ -69,10 +69,10 @@ def test_every_file_of_a_batch_is_analysed_or_listed(periapical, tmp_path):
     (archive / "scan.vol").write_bytes(b"a vendor's own")
     film(archive / ".old/c.png", periapical)
     (archive / "linked").symlink_to(film(tmp_path / "elsewhere/d.png", periapical).parent)
-    tally = run_batch(Batch(folder=str(archive), out=str(tmp_path / "out")))
-    assert [row[0] for row in tally.rows] == ["a.png"]
-    assert [name for name, cause in tally.failures if "unpack it first" in cause] == ["outer.zip/inner.zip"]
-    assert [name for name, _ in tally.passed_over] == [".old", "linked", "outer.zip/Viewer.exe", "scan.vol"]
+    summary = run_batch(Batch(folder=str(archive), out=str(tmp_path / "out")))
+    assert [row[0] for row in summary.rows] == ["a.png"]
+    assert [name for name, cause in summary.failures if "unpack it first" in cause] == ["outer.zip/inner.zip"]
+    assert [name for name, _ in summary.passed_over] == [".old", "linked", "outer.zip/Viewer.exe", "scan.vol"]
     assert "scan.vol" in (tmp_path / "out/passed-over.csv").read_text(encoding="utf-8-sig")
 
 

@@ -9,8 +9,8 @@ import torch
 
 from dentalai import networks
 from dentalai.commands import main
-from dentalai.datasets.aligned_panoramics import Mouth
-from dentalai.datasets.cases import Case, Shape
+from dentalai.datasets.aligned_panoramics import AlignedPanoramic
+from dentalai.datasets.cases import Annotation, Case
 from dentalai.datasets.labels import UNNUMBERED
 from dentalai.datasets.samplers.canines import generated_canines
 from dentalai.errors import DentalAIError
@@ -88,8 +88,8 @@ def test_prnets_random_groups_are_kept_with_its_weights():
 
 def test_a_mirrored_case_swaps_its_numbers_and_a_number_in_the_wrong_place_is_dropped(case):
     wrong = replace(case, shapes=[replace(s, label="36") if s.label == "46" else s for s in case.shapes])
-    assert [shape.label for shape in Mouth.of(wrong).shapes].count(UNNUMBERED) == 1
-    mirrored = Mouth.of(case).mirrored()
+    assert [shape.label for shape in AlignedPanoramic.of(wrong).shapes].count(UNNUMBERED) == 1
+    mirrored = AlignedPanoramic.of(case).mirrored()
     assert mirrored.tooth(13).unerupted
     assert mirrored.tooth(13).mask.left < mirrored.frame.origin[0] < mirrored.tooth(26).mask.left
 
@@ -120,7 +120,9 @@ def test_the_caries_model_learns_lesions_whose_types_are_derived(case, tmp_path,
     pixels, lesions = case.pixels.copy(), []
     for shape in (shape for shape in case.shapes if shape.label in ("16", "26", "46", "47")):
         x0, y0, _, y1 = shape.mask.rectangle
-        lesions.append(Shape("1", Mask(np.ones((12, 12), bool), y1 - 22 if shape.label < "3" else y0 + 10, x0 + 6)))
+        lesions.append(
+            Annotation("1", Mask(np.ones((12, 12), bool), y1 - 22 if shape.label < "3" else y0 + 10, x0 + 6))
+        )
         pixels[lesions[-1].mask.slices] = 0
     write_masks(tmp_path / "panoramic-caries/train", Case("a", pixels, lesions), {"1": 1})
     recipe = read_recipe("panoramic-caries")
@@ -146,7 +148,7 @@ def test_the_caries_model_learns_lesions_whose_types_are_derived(case, tmp_path,
 @pytest.fixture(scope="module")
 def canine_data(case, tmp_path_factory):
     folder = tmp_path_factory.mktemp("canines")
-    for generated in generated_canines(np.random.default_rng(0), [Mouth.of(case)], 2):
+    for generated in generated_canines(np.random.default_rng(0), [AlignedPanoramic.of(case)], 2):
         write_labelme(folder / "train", generated)
     return folder
 
@@ -182,7 +184,7 @@ def nine_classes(rng, name):
     for index, place in enumerate(rng.permutation(9)):
         radius = np.hypot(x - 18 - 30 * (place % 3), y - 18 - 30 * (place // 3))
         pixels[radius < 13], pixels[radius < 8] = 70 + 90 * np.array(divmod(index, 3))
-        shapes.append(Shape(CLASSES[index], Mask.of(radius < 13)))
+        shapes.append(Annotation(CLASSES[index], Mask.of(radius < 13)))
     return Case(name, pixels, shapes)
 
 

@@ -13,8 +13,8 @@ import pytest
 import torch
 
 from dentalai.commands import main
-from dentalai.datasets.aligned_panoramics import Mouth
-from dentalai.datasets.cases import Case, Shape
+from dentalai.datasets.aligned_panoramics import AlignedPanoramic
+from dentalai.datasets.cases import Annotation, Case
 from dentalai.datasets.samplers.canines import generated_canines
 from dentalai.errors import DentalAIError
 from dentalai.imaging.masks import Mask
@@ -45,7 +45,7 @@ def discs(tmp_path):
     for number in range(12):
         inside = np.hypot(x - rng.uniform(16, 48), y - rng.uniform(16, 48)) < 12
         pixels = (rng.uniform(0, 60, x.shape) + 150 * inside).astype(np.uint8)
-        write_masks(tmp_path / "cases", Case(str(number), pixels, [Shape("tooth", Mask.of(inside))]), {"tooth": 1})
+        write_masks(tmp_path / "cases", Case(str(number), pixels, [Annotation("tooth", Mask.of(inside))]), {"tooth": 1})
     (tmp_path / "tiny.toml").write_text(TINY)
     options = ["--cases", tmp_path / "cases", "--label", "1=tooth", "-o", tmp_path / "model", "--workers", "0"]
     return ["train", str(tmp_path / "tiny.toml"), *map(str, options)]
@@ -131,7 +131,7 @@ def generated(case, periapical, tmp_path_factory):
     """A small data set for each kind of image."""
     folder = tmp_path_factory.mktemp("generated")
     for number, one in enumerate(
-        generated_canines(np.random.default_rng(0), [Mouth.of(p) for p in patients(case, 3)], 4)
+        generated_canines(np.random.default_rng(0), [AlignedPanoramic.of(p) for p in patients(case, 3)], 4)
     ):
         lesions = [
             Mask(np.ones((9, 9), bool), s.mask.top + 12, s.mask.left + 4) for s in one.shapes if s.label[0] == "4"
@@ -140,9 +140,9 @@ def generated(case, periapical, tmp_path_factory):
             one.pixels[lesion.slices] *= 0.3
         write_labelme(
             folder / "panoramic",
-            replace(one, name=str(number), shapes=[*one.shapes, *(Shape("caries", m) for m in lesions)]),
+            replace(one, name=str(number), shapes=[*one.shapes, *(Annotation("caries", m) for m in lesions)]),
         )
-    film = Case("film", periapical.radiograph.pixels, [Shape(*item) for item in periapical.masks.items()])
+    film = Case("film", periapical.radiograph.pixels, [Annotation(*item) for item in periapical.masks.items()])
     write_masks(folder / "intraoral", film, {name: value for value, name in enumerate(periapical.masks, 1)})
     write_nnunet(folder / "cbct", {f"scan{seed}": simulate(seed, Traits(child=False), voxel_mm=0.5) for seed in (1, 2)})
     return folder, {str(value): name for value, name in enumerate(periapical.masks, 1)}

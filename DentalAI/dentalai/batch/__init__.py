@@ -38,7 +38,7 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class Tally:
+class BatchSummary:
     analysed: int
     skipped: int
     #: The rows of the summary, under `TITLES`.

@@ -12,20 +12,20 @@ from dataclasses import asdict
 from typing import Any
 
 from dentalai.batch import Batch
-from dentalai.batch.items import Order
+from dentalai.batch.items import WorkItem
 from dentalai.errors import DentalAIError
 from dentalai.worker.parent import Job, Worker
 
 #: An order, with its row of the summary or the cause of its failure.
-Done = tuple[Order, dict[str, Any] | str]
+Done = tuple[WorkItem, dict[str, Any] | str]
 
 _idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
 
 
-def locally(orders: Sequence[Order], batch: Batch) -> Generator[Done, None, None]:
+def locally(items: Sequence[WorkItem], batch: Batch) -> Generator[Done, None, None]:
     pool, stopped = ThreadPoolExecutor(batch.workers), threading.Event()
     try:
-        for future in as_completed([pool.submit(_in_child, order, batch, stopped.is_set) for order in orders]):
+        for future in as_completed([pool.submit(_in_child, item, batch, stopped.is_set) for item in items]):
             yield future.result()
     finally:
         stopped.set()
@@ -34,38 +34,38 @@ def locally(orders: Sequence[Order], batch: Batch) -> Generator[Done, None, None
             _idle.get().stop()
 
 
-def on_cluster(orders: Sequence[Order], batch: Batch) -> Generator[Done, None, None]:
+def on_cluster(items: Sequence[WorkItem], batch: Batch) -> Generator[Done, None, None]:
     """Every worker must have DentalAI, and see the inputs, the results and any chosen model under the same paths."""
     import distributed
 
     with distributed.Client(batch.scheduler) as client:
-        futures = {client.submit(_in_child, order, batch, pure=False): order for order in orders}
+        futures = {client.submit(_in_child, item, batch, pure=False): item for item in items}
         for future in distributed.as_completed(futures):
-            order = futures.pop(future)
+            item = futures.pop(future)
             try:
                 yield future.result()
             except distributed.KilledWorker:
-                yield order, "every worker that took it was lost"
+                yield item, "every worker that took it was lost"
 
 
-def _in_child(order: Order, batch: Batch, is_stopped: Callable[[], bool] = lambda: False) -> Done:
-    if order.found.problem:
-        return order, order.found.problem
+def _in_child(item: WorkItem, batch: Batch, is_stopped: Callable[[], bool] = lambda: False) -> Done:
+    if item.found.problem:
+        return item, item.found.problem
     try:
         worker = _idle.get_nowait()
     except queue.Empty:
         worker = Worker()
-    request = {"action": "batch_item", "order": asdict(order), "settings": asdict(batch)}
+    request = {"action": "batch_item", "item": asdict(item), "settings": asdict(batch)}
     job: Job[dict[str, Any]] = Job(worker, request, lambda _, row: row)
     deadline = time.monotonic() + batch.timeout_s
     try:
         while (row := job.poll()) is None:
             if time.monotonic() > deadline or is_stopped():
-                return order, f"it was not finished after {batch.timeout_s:g} s"
+                return item, f"it was not finished after {batch.timeout_s:g} s"
             time.sleep(0.005)
-        return order, row
+        return item, row
     except DentalAIError as error:
-        return order, str(error)
+        return item, str(error)
     finally:
         job.cancel()
         _idle.put(worker)

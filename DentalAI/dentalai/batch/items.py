@@ -13,7 +13,7 @@ from typing import Any
 
 from dentalai.batch import TABLE_FILES, Batch
 from dentalai.batch.receipts import Receipt, is_untouched, read_receipt
-from dentalai.io.discovery.search import Found
+from dentalai.io.discovery.search import ImageSource
 from dentalai.io.naming import distinct_names
 from dentalai.models.card import Card
 from dentalai.models.store import model_folders
@@ -23,8 +23,8 @@ _SAMPLED_BYTES = 65536
 
 
 @dataclass(frozen=True, kw_only=True)
-class Order:
-    found: Found
+class WorkItem:
+    found: ImageSource
     #: The input's path within the batch's folder, and the result's folder.
     key: str
     out: str
@@ -35,8 +35,8 @@ class Order:
     kept: Sequence[str] = ()
 
     @classmethod
-    def from_dict(cls, content: dict[str, Any]) -> "Order":
-        return cls(**{**content, "found": Found(**content["found"])})
+    def from_dict(cls, content: dict[str, Any]) -> "WorkItem":
+        return cls(**{**content, "found": ImageSource(**content["found"])})
 
     @property
     def row(self) -> dict[str, Any] | None:
@@ -53,7 +53,7 @@ class Order:
         return receipt is not None and _is_of(receipt, self.key, self.content) and is_untouched(Path(self.out))
 
 
-def orders_for(batch: Batch, found: Sequence[Found]) -> Iterator[Order]:
+def work_items(batch: Batch, found: Sequence[ImageSource]) -> Iterator[WorkItem]:
     """An image keeps the folder that it had before, unless that was changed. No other folder that exists is taken."""
     root, out, earlier = Path(batch.folder), Path(batch.out), defaultdict(list)
     for folder in sorted(out.glob("[!.]*/")):
@@ -72,7 +72,7 @@ def orders_for(batch: Batch, found: Sequence[Found]) -> Iterator[Order]:
             name = _free_name(wanted.lstrip(".") or "image", root.stem if earlier[key] and not own else "", taken)
             taken.add(name.casefold())
         kept = [] if finished else [folder.name for folder in own if folder not in reusable]
-        yield Order(found=one, key=key, out=str(out / name), stamp=stamp, content=content, kept=kept)
+        yield WorkItem(found=one, key=key, out=str(out / name), stamp=stamp, content=content, kept=kept)
 
 
 def _is_of(receipt: Receipt, key: str, content: str) -> bool:
@@ -86,12 +86,12 @@ def _free_name(wanted: str, archive: str, taken: set[str]) -> str:
     return next(name for i in count(1) if (name := f"{wanted}-{i}" if i > 1 else wanted).casefold() not in taken)
 
 
-def _namesakes(found: Sequence[Found], root: Path) -> list[Path]:
+def _namesakes(found: Sequence[ImageSource], root: Path) -> list[Path]:
     """What each is named after. For a DICOM volume that is the outermost folder or ZIP that holds no other."""
     scans = Counter(parent for one in found if one.is_scan for parent in one.path.parents)
     packed = Counter(one.archive for one in found)
 
-    def namesake(one: Found) -> Path:
+    def namesake(one: ImageSource) -> Path:
         if one.archive and packed[one.archive] == 1:
             return Path(one.archive)
         if not (one.is_scan and one.is_dicom):
@@ -102,7 +102,7 @@ def _namesakes(found: Sequence[Found], root: Path) -> list[Path]:
     return list(map(namesake, found))
 
 
-def _stamp(one: Found, batch: Batch, cards: Sequence[Card]) -> str:
+def _stamp(one: ImageSource, batch: Batch, cards: Sequence[Card]) -> str:
     files: list[object] = []
     for name in [one.archive] if one.archive else one.files:
         with suppress(OSError):  # which fails it when it is read
@@ -113,7 +113,7 @@ def _stamp(one: Found, batch: Batch, cards: Sequence[Card]) -> str:
     return hashlib.sha256(json.dumps([files, models, settings]).encode()).hexdigest()
 
 
-def _content(one: Found) -> str:
+def _content(one: ImageSource) -> str:
     """A digest of the start, the middle and the end of its ZIP, or of its middle file."""
     digest = hashlib.sha256()
     with suppress(OSError), Path(one.archive or one.files[len(one.files) // 2]).open("rb") as file:

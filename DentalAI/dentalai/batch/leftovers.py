@@ -7,12 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from dentalai.io import is_own_output
-from dentalai.io.discovery.search import ZIP_ERRORS, Found, is_archive, is_hidden
+from dentalai.io.discovery.search import ZIP_ERRORS, ImageSource, is_archive, is_hidden
 
 _NO_IMAGE = "it is not a scan or a radiograph in a format that DentalAI reads"
 
 
-def passed_over(root: Path, found: Sequence[Found], leave_out: Collection[Path]) -> list[list[str]]:
+def passed_over(root: Path, found: Sequence[ImageSource], leave_out: Collection[Path]) -> list[list[str]]:
     """Each one's path within `root`, and the reason. A hidden or linked folder is listed once."""
     used = {Path(one.archive, name.lstrip("/")) if one.archive else Path(name) for one in found for name in one.files}
     files = _in_archive(root) if is_archive(root) else _in_folder(root, leave_out, used)

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from dentalai.batch import Batch
-from dentalai.batch.items import Order
+from dentalai.batch.items import WorkItem
 from dentalai.batch.receipts import Receipt, checksums
 from dentalai.cbct.analysis import analyse
 from dentalai.io import radiographs, scans
@@ -17,23 +17,23 @@ from dentalai.recognition import analyse_radiograph
 from dentalai.system.atomic import set_aside, write_folder
 
 
-def carry_out(order: Order, batch: Batch, models: Models) -> dict[str, Any]:
+def process_item(item: WorkItem, batch: Batch, models: Models) -> dict[str, Any]:
     """Returns its row of the summary. An outdated result that nobody has changed moves to `.replaced`."""
-    if row := order.row:  # a worker was lost just after it had finished
+    if row := item.row:  # a worker was lost just after it had finished
         return row
-    if order.found.is_scan:
-        scan = scans.read_found(order.found)
+    if item.found.is_scan:
+        scan = scans.read_found(item.found)
         outcome = Outcome(analyse(scan, method=batch.method, models=models), scan)
     else:
-        radiograph = radiographs.read_found(order.found)
+        radiograph = radiographs.read_found(item.found)
         outcome = Outcome(analyse_radiograph(radiograph, models=models), radiograph)
-    outcome.findings.notation, out = batch.notation, Path(order.out)
+    outcome.findings.notation, out = batch.notation, Path(item.out)
     row = _row(outcome)
 
     def write(draft: Path) -> None:
-        fill(draft, outcome, exports=Exports(batch.formats, order.found, name=out.name, identify=batch.identify))
-        Receipt(key=order.key, stamp=order.stamp, content=order.content, row=row, files=checksums(draft)).write(draft)
-        if order.replaces:
+        fill(draft, outcome, exports=Exports(batch.formats, item.found, name=out.name, identify=batch.identify))
+        Receipt(key=item.key, stamp=item.stamp, content=item.content, row=row, files=checksums(draft)).write(draft)
+        if item.replaces:
             set_aside(out)
 
     return {**row, "Result": write_folder(out, write).name}

@@ -5,8 +5,17 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from dentalai.batch import FAILURES_FILE, PASSED_OVER_FILE, SUMMARY_FILE, TABLE_FILES, TITLES, Batch, Tally, executors
-from dentalai.batch.items import orders_for
+from dentalai.batch import (
+    FAILURES_FILE,
+    PASSED_OVER_FILE,
+    SUMMARY_FILE,
+    TABLE_FILES,
+    TITLES,
+    Batch,
+    BatchSummary,
+    executors,
+)
+from dentalai.batch.items import work_items
 from dentalai.batch.leftovers import passed_over
 from dentalai.batch.tables import write_table
 from dentalai.errors import DentalAIError
@@ -18,7 +27,7 @@ from dentalai.system.atomic import clear_drafts
 from dentalai.teeth import notation_named
 
 
-def run_batch(batch: Batch, progress: Callable[[int, int], None] = lambda done, total: None) -> Tally:
+def run_batch(batch: Batch, progress: Callable[[int, int], None] = lambda done, total: None) -> BatchSummary:
     """The tables are also written when it is interrupted. Failures are tried again by the next run."""
     root, out = Path(batch.folder).resolve(), Path(batch.out).resolve()
     if not root.is_dir() and not is_archive(root):
@@ -32,20 +41,20 @@ def run_batch(batch: Batch, progress: Callable[[int, int], None] = lambda done, 
     if not (found := [one for one in find_images(root, leave_out=[out]) if not is_own_output(one.path)]):
         raise DentalAIError(f"{batch.folder} holds no scan and no radiograph")
     out.mkdir(parents=True, exist_ok=True)
-    orders, leftovers = list(orders_for(batch, found)), passed_over(root, found, [out])
-    rows = {order.key: {**row, "Result": Path(order.out).name} for order in orders if (row := order.row)}
-    waiting, skipped, failures = [order for order in orders if order.key not in rows], len(rows), {}
-    progress(skipped, len(orders))
+    items, leftovers = list(work_items(batch, found)), passed_over(root, found, [out])
+    rows = {item.key: {**row, "Result": Path(item.out).name} for item in items if (row := item.row)}
+    waiting, skipped, failures = [item for item in items if item.key not in rows], len(rows), {}
+    progress(skipped, len(items))
     try:
         with closing((executors.on_cluster if batch.scheduler else executors.locally)(waiting, batch)) as work:
-            for order, outcome in work:
+            for item, outcome in work:
                 if isinstance(outcome, str):
-                    failures[order.key] = outcome
+                    failures[item.key] = outcome
                 else:
-                    rows[order.key] = {"Result": Path(order.out).name, **outcome}
-                progress(len(rows) + len(failures), len(orders))
+                    rows[item.key] = {"Result": Path(item.out).name, **outcome}
+                progress(len(rows) + len(failures), len(items))
     finally:
-        table = [[o.key, *(rows[o.key].get(title, "") for title in TITLES[1:])] for o in orders if o.key in rows]
+        table = [[o.key, *(rows[o.key].get(title, "") for title in TITLES[1:])] for o in items if o.key in rows]
         failed = [list(failure) for failure in sorted(failures.items())]
         written = [
             write_table(out / SUMMARY_FILE, TITLES, table),
@@ -54,10 +63,10 @@ def run_batch(batch: Batch, progress: Callable[[int, int], None] = lambda done, 
         ]
         clear_drafts(out)
     notes = [
-        f"{name} may hold your corrections, so it stays as it is; the new result is {rows[order.key]['Result']}."
-        for order in orders
-        for name in order.kept
-        if order.key in rows
+        f"{name} may hold your corrections, so it stays as it is; the new result is {rows[item.key]['Result']}."
+        for item in items
+        for name in item.kept
+        if item.key in rows
     ]
     notes += [
         f"{name} was made or changed by someone else, so it stays as it is; the table is {path.name}."
@@ -66,4 +75,4 @@ def run_batch(batch: Batch, progress: Callable[[int, int], None] = lambda done, 
     ]
     if leftovers:
         notes.append(f"Files that are no scan or radiograph: {len(leftovers)}, listed in {written[2].name}.")
-    return Tally(len(rows) - skipped, skipped, table, failed, leftovers, str(written[0]), notes)
+    return BatchSummary(len(rows) - skipped, skipped, table, failed, leftovers, str(written[0]), notes)

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from dentalai.cbct import charting
-from dentalai.cbct.curved_mpr import Panorama
-from dentalai.cbct.localisation import survey_scan
+from dentalai.cbct.curved_mpr import CurvedMPR
+from dentalai.cbct.localisation import localise
 from dentalai.cbct.slices import method as by_slices
 from dentalai.cbct.volume import method as by_volume
 from dentalai.errors import DentalAIError
-from dentalai.findings import METHODS, ZONES, Findings, Frame, Slice
+from dentalai.findings import METHODS, ZONES, Findings, HeadFrame, Slice
 from dentalai.geometry import Grid
 from dentalai.imaging import validation
 from dentalai.imaging.segments import Segment
@@ -38,7 +38,7 @@ class Result:
     findings: Findings
     segments: list[Segment]
     #: None if the scan shows no teeth, or if left and right cannot be told.
-    panorama: Panorama | None
+    panorama: CurvedMPR | None
 
 
 def analyse(
@@ -56,16 +56,16 @@ def analyse(
             progress(next(shares), text)
 
     step("Finding the jaws")
-    survey = survey_scan(scan, models)
+    localisation = localise(scan, models)
     findings = Findings(method=method, not_assessed=list(_NOT_ASSESSED[method]), models=models.describe(module.TASKS))
     findings.signature, segments, panorama = Signature.of(scan.array, scan.grid), [], None
-    if survey:
-        findings.frame, findings.slices = survey.frame, _empty_slices(scan.grid, survey.frame)
-        segments = module.detect(scan, survey, models, findings, step)
-        if findings.teeth and not survey.contradicts_header:
+    if localisation:
+        findings.frame, findings.slices = localisation.frame, _empty_slices(scan.grid, localisation.frame)
+        segments = module.detect(scan, localisation, models, findings, step)
+        if findings.teeth and not localisation.contradicts_header:
             step("Drawing the panoramic view")
-            panorama = Panorama.along_arch(scan, survey.grey, findings)
-    charting.conclude(findings, survey)
+            panorama = CurvedMPR.along_arch(scan, localisation.normalisation, findings)
+    charting.conclude(findings, localisation)
     if scan.grid.spacing.max() > validation.COARSE_VOXEL_MM:
         findings.warnings.append(
             f"Voxels of {scan.grid.spacing.max():.1f} mm are coarser than the models are made for."
@@ -75,7 +75,7 @@ def analyse(
     return Result(findings, segments, panorama)
 
 
-def _empty_slices(grid: Grid, frame: Frame) -> list[Slice]:
+def _empty_slices(grid: Grid, frame: HeadFrame) -> list[Slice]:
     """One for each of the scan's own slices, along the axis nearest to the head's vertical, from the lowest up."""
     axis = int(np.abs(grid.steps @ frame.axes[2] / grid.spacing).argmax())
     rise = float(grid.steps[axis] @ frame.axes[2])

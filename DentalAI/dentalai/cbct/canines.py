@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from dentalai.cbct.morphometry import Form
+from dentalai.cbct.morphometry import ToothMorphometry
 from dentalai.findings import Canine, Tooth
 from dentalai.geometry import Array, unit
 
@@ -12,13 +12,13 @@ from dentalai.geometry import Array, unit
 MID_ALVEOLAR_MM = 2.0
 
 
-def assess_canines(forms: Mapping[Tooth, Form], *, child: bool) -> list[Canine]:
-    numbered = {tooth.fdi: form for tooth, form in forms.items() if tooth.fdi}
-    buried = [tooth.fdi for tooth in forms if tooth.erupted is False]
-    return [_assess(fdi, numbered, child=child) for fdi in (13, 23) if fdi in buried]
+def assess_canines(morphometries: Mapping[Tooth, ToothMorphometry], *, child: bool) -> list[Canine]:
+    numbered = {tooth.fdi: morphometry for tooth, morphometry in morphometries.items() if tooth.fdi}
+    unerupted = [tooth.fdi for tooth in morphometries if tooth.erupted is False]
+    return [_assess(fdi, numbered, child=child) for fdi in (13, 23) if fdi in unerupted]
 
 
-def _assess(fdi: int, numbered: Mapping[int, Form], *, child: bool) -> Canine:
+def _assess(fdi: int, numbered: Mapping[int, ToothMorphometry], *, child: bool) -> Canine:
     canine = numbered[fdi]
     neighbours = {other: numbered[other] for other in (fdi - 2, fdi - 1, fdi + 1, fdi + 2) if other in numbered}
     offset = _buccal_offset(canine.crown, list(neighbours.values()), left=fdi == 23)
@@ -35,18 +35,18 @@ def _assess(fdi: int, numbered: Mapping[int, Form], *, child: bool) -> Canine:
             else "mid-alveolar"
         ),
         buccal_offset_mm=offset,
-        root_distances_mm={str(other): _gap_mm(canine, body) for other, body in neighbours.items()},
+        root_distances_mm={str(other): _gap_mm(canine, candidate) for other, candidate in neighbours.items()},
     )
 
 
-def _buccal_offset(crown: Array, neighbours: list[Form], *, left: bool) -> float | None:
+def _buccal_offset(crown: Array, neighbours: list[ToothMorphometry], *, left: bool) -> float | None:
     """The signed distance from the line that joins the neighbours' roots, front to back, at the crown's height."""
     if len(neighbours) < 2:
         return None
     roots = []
-    for body in neighbours:
-        heights = np.abs(body.points[:, 2] - crown[2])
-        roots.append(body.points[heights < heights.min() + 1.5, :2].mean(0))
+    for candidate in neighbours:
+        heights = np.abs(candidate.points[:, 2] - crown[2])
+        roots.append(candidate.points[heights < heights.min() + 1.5, :2].mean(0))
     starts, steps = np.array(roots[:-1]), np.diff(roots, axis=0)
     shares = (((crown[:2] - starts) * steps).sum(1) / (steps**2).sum(1)).clip(0, 1)
     nearest = np.linalg.norm(starts + shares[:, None] * steps - crown[:2], axis=1).argmin()
@@ -54,7 +54,7 @@ def _buccal_offset(crown: Array, neighbours: list[Form], *, left: bool) -> float
     return float((crown[:2] - starts[nearest]) @ outward)
 
 
-def _gap_mm(canine: Form, neighbour: Form) -> float:
+def _gap_mm(canine: ToothMorphometry, neighbour: ToothMorphometry) -> float:
     from scipy.spatial import KDTree
 
     root = neighbour.points[neighbour.along > 0.38 * neighbour.along.max()]

@@ -6,8 +6,8 @@ import numpy as np
 
 from dentalai import teeth
 from dentalai.cbct import arch, channels
-from dentalai.cbct.localisation import Survey, kind_shares, place_evidence
-from dentalai.charting.numbering import Number
+from dentalai.cbct.localisation import Localisation, kind_shares, place_evidence
+from dentalai.charting.numbering import ToothNumber
 from dentalai.findings import Findings, Tooth, tooth_ids
 from dentalai.geometry import Array, Box
 
@@ -34,15 +34,19 @@ DOUBTFUL_ORIENTATION = (
 MIXED_DENTITION = "This looks like a child's mixed dentition. Primary teeth are not numbered; check every number."
 
 
-def looks_like_a_child(survey: Survey) -> bool:
-    primary_mm3 = kind_shares(survey.at(survey.found))["primary"] * len(survey.points) * survey.cells.voxel_mm3
+def looks_like_a_child(localisation: Localisation) -> bool:
+    primary_mm3 = (
+        kind_shares(localisation.at(localisation.found))["primary"]
+        * len(localisation.points)
+        * localisation.cells.voxel_mm3
+    )
     return primary_mm3 > 450
 
 
 def add_teeth(
     findings: Findings,
-    survey: Survey,
-    numbers: Sequence[Number],
+    localisation: Localisation,
+    numbers: Sequence[ToothNumber],
     jaws: Sequence[teeth.Jaw],
     boxes: Sequence[Box],
     certainties: Sequence[float],
@@ -55,9 +59,9 @@ def add_teeth(
     Returns whether the header is so wrong that no number is given.
     """
     whole = [box for box, cut_off in zip(boxes, cut_offs, strict=True) if not cut_off]
-    if length_mm := _impossible_length_mm(whole, survey, child=child):
+    if length_mm := _impossible_length_mm(whole, localisation, child=child):
         findings.warnings.append(WRONG_SPACING.format(length_mm))
-    unsafe = survey.contradicts_header or bool(length_mm)
+    unsafe = localisation.contradicts_header or bool(length_mm)
     given = [None if unsafe or number.confidence < UNNUMBERED_BELOW else number.fdi for number in numbers]
     doubtful: set[int] = set(teeth.PERMANENT) if unsafe else set()
     for name, fdi, number, jaw, box, certainty in zip(
@@ -73,7 +77,7 @@ def add_teeth(
             tooth.review.append(f"may be {others} instead" if others else "doubtful number")
         if certainty < 0.6:
             tooth.review.append("may not be a tooth")
-        if fdi and survey.doubts_header:
+        if fdi and localisation.doubts_header:
             tooth.review.append("doubtful orientation")
         if fdi and child:
             tooth.review.append("mixed dentition")
@@ -84,29 +88,29 @@ def add_teeth(
     return unsafe
 
 
-def _impossible_length_mm(boxes: Sequence[Box], survey: Survey, *, child: bool) -> float | None:
+def _impossible_length_mm(boxes: Sequence[Box], localisation: Localisation, *, child: bool) -> float | None:
     """The median length of whole teeth, if only a wrong voxel size can explain it."""
     if len(boxes) < _LEAST_TEETH_FOR_SIZE:
         return None
     length_mm = float(np.median([box.size[2] for box in boxes]))
-    width_mm = np.ptp([survey.frame.to_head(box.center)[0] for box in boxes])
+    width_mm = np.ptp([localisation.frame.to_head(box.center)[0] for box in boxes])
     # Stumps and a child's teeth are short too, but they stand in an arch of the usual width.
     too_small = length_mm < _SHORTEST_MM and width_mm < _NARROWEST_ARCH_MM and not child
     return length_mm if too_small or length_mm > _LONGEST_MM else None
 
 
-def conclude(findings: Findings, survey: Survey | None) -> None:
+def conclude(findings: Findings, localisation: Localisation | None) -> None:
     """Add the warnings, and list every number that no tooth has as missing, outside the scan or undetermined."""
-    if survey is None or not findings.teeth:
+    if localisation is None or not findings.teeth:
         findings.warnings.append(NO_TEETH)
         findings.undetermined = list(teeth.PERMANENT)
         return
-    if survey.contradicts_header or survey.doubts_header:
-        findings.warnings.append(WRONG_ORIENTATION if survey.contradicts_header else DOUBTFUL_ORIENTATION)
+    if localisation.contradicts_header or localisation.doubts_header:
+        findings.warnings.append(WRONG_ORIENTATION if localisation.contradicts_header else DOUBTFUL_ORIENTATION)
     if findings.mixed_dentition:
         findings.warnings.append(MIXED_DENTITION)
     free = set(teeth.PERMANENT) - {tooth.fdi for tooth in findings.teeth}
-    findings.undetermined = sorted(free & {*findings.undetermined, *_unexplained(findings, survey)})
+    findings.undetermined = sorted(free & {*findings.undetermined, *_unexplained(findings, localisation)})
     centers = expected_centers(findings)
     for fdi in sorted(free - set(findings.undetermined)):
         # To be called missing, the place must be in view from the crown to the middle of the root, and behind it.
@@ -114,19 +118,19 @@ def conclude(findings: Findings, survey: Survey | None) -> None:
         jaw = teeth.jaw_of(fdi)
         reach_mm = 3 if any(tooth.jaw == jaw and not tooth.cut_off for tooth in findings.teeth) else 8
         place = centers[fdi] + np.outer((-2, 0, reach_mm), arch.rootward(jaw))
-        in_view = survey.shows(survey.frame.from_head(np.vstack([place, place[1] + (0, 2, 0)]))).all()
+        in_view = localisation.shows(localisation.frame.from_head(np.vstack([place, place[1] + (0, 2, 0)]))).all()
         (findings.missing if in_view else findings.outside_scan).append(fdi)
 
 
-def _unexplained(findings: Findings, survey: Survey) -> set[int]:
+def _unexplained(findings: Findings, localisation: Localisation) -> set[int]:
     """The places of natural teeth that the survey sees in view and no box holds. They must not be called missing."""
-    rows = survey.at(survey.found)
+    rows = localisation.at(localisation.found)
     boxes = [tooth.box for tooth in findings.teeth] + [item.box for item in findings.artificial]
-    loose = ~np.any([box.contains(survey.points) for box in boxes], axis=0)
+    loose = ~np.any([box.contains(localisation.points) for box in boxes], axis=0)
     loose &= (rows[:, channels.KIND].argmax(1) == channels.KINDS.index("permanent")) & (
-        survey.tooth[survey.found] > 0.8
+        localisation.tooth[localisation.found] > 0.8
     )
-    volumes_mm3 = np.exp(place_evidence(rows[loose])).sum(0).ravel() * survey.cells.voxel_mm3
+    volumes_mm3 = np.exp(place_evidence(rows[loose])).sum(0).ravel() * localisation.cells.voxel_mm3
     return {fdi for fdi, volume_mm3 in zip(teeth.BOTH_ARCHES, volumes_mm3, strict=True) if volume_mm3 > 100}
 
 

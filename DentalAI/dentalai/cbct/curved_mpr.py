@@ -8,8 +8,8 @@ import numpy as np
 from scipy import ndimage
 
 from dentalai.cbct import arch, charting
-from dentalai.cbct.intensity import Grey
-from dentalai.findings import PANORAMA_PIXEL_MM, Findings, Frame
+from dentalai.cbct.intensity import Normalisation
+from dentalai.findings import PANORAMA_PIXEL_MM, Findings, HeadFrame
 from dentalai.geometry import Array, Box
 from dentalai.volume import Volume
 
@@ -18,15 +18,15 @@ _DEPTHS = np.arange(-7, 7.1, 0.7)
 
 
 @dataclass(frozen=True, eq=False)
-class Panorama:
+class CurvedMPR:
     #: 8-bit grey.
     pixels: Array
-    frame: Frame
+    frame: HeadFrame
     #: The (x, y) head coordinates of each column.
     curve: Array
 
     @classmethod
-    def along_arch(cls, scan: Volume, grey: Grey, findings: Findings) -> Panorama:
+    def along_arch(cls, scan: Volume, normalisation: Normalisation, findings: Findings) -> CurvedMPR:
         """The findings get each tooth's column in it."""
         curve = arch.curve(charting.expected_centers(findings), PANORAMA_PIXEL_MM)
         normals = np.gradient(curve, axis=0)[:, ::-1] * (1, -1) / PANORAMA_PIXEL_MM
@@ -38,7 +38,7 @@ class Panorama:
         columns = np.moveaxis(scan.grid.indices(base), -1, 0).astype(np.float32)
         up = (frame.axes[2] @ np.linalg.inv(scan.grid.steps)).astype(np.float32)
         indices = columns[:, :, None] + np.outer(up, _HEIGHTS).astype(np.float32)[:, None, :, None]
-        soft, span = grey.soft, grey.dentin - grey.soft
+        soft, span = normalisation.soft, normalisation.dentin - normalisation.soft
         slab = ndimage.map_coordinates(scan.array, indices, np.float32, order=1, cval=soft - span)
         slab = ((slab - soft) / span).clip(-0.3, 2.2)
         image = 0.7 * slab.mean(0) + 0.3 * slab.max(0)

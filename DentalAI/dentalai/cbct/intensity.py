@@ -14,12 +14,12 @@ _OUTSIDE = -1e30
 
 
 @dataclass(frozen=True)
-class Grey:
+class Normalisation:
     soft: float
     dentin: float
 
     @classmethod
-    def guess(cls, volume: Volume) -> Grey | None:
+    def guess(cls, volume: Volume) -> Normalisation | None:
         """From the histogram alone, before any tooth is known. None if the scan has no contrast."""
         values = volume.array.ravel()[:: max(1, volume.array.size // 300_000) | 1].astype(np.float32)
         floor = values.min()
@@ -32,14 +32,18 @@ class Grey:
         soft, dentin = np.percentile(body, (40, 98.5))
         return cls(float(soft), float(dentin)) if dentin > soft else None
 
-    def refined(self, on_teeth: Array, around_teeth: Array) -> Grey:
+    def refined(self, on_teeth: Array, around_teeth: Array) -> Normalisation:
         """From values in these units on the teeth and near them."""
         around_teeth = around_teeth[around_teeth > INPUT_RANGE[0]]
         if not len(on_teeth) or not len(around_teeth):
             return self
         soft, dentin = np.percentile(around_teeth, 42), np.median(on_teeth)
         span = self.dentin - self.soft
-        return Grey(self.soft + span * float(soft), self.soft + span * float(dentin)) if dentin > soft + 0.15 else self
+        return (
+            Normalisation(self.soft + span * float(soft), self.soft + span * float(dentin))
+            if dentin > soft + 0.15
+            else self
+        )
 
     def view(self, volume: Volume, grid: Grid) -> Array:
         """The volume on `grid` in the networks' units; what it does not cover takes the lowest value."""

@@ -10,9 +10,9 @@ from scipy import ndimage
 from scipy.special import expit, log_expit, log_softmax, softmax
 
 from dentalai.cbct import arch, channels
-from dentalai.cbct.intensity import Grey
+from dentalai.cbct.intensity import Normalisation
 from dentalai.cbct.orientation import head_axes
-from dentalai.findings import Frame
+from dentalai.findings import HeadFrame
 from dentalai.geometry import Array, Box, Grid, angle_deg, axes_from
 from dentalai.models.runtime import Model, Models
 from dentalai.volume import Volume
@@ -27,11 +27,11 @@ _POSE_PRIOR_MM2 = 20.0
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class Localisation:
     """The survey network's output on a window that is aligned with `frame`."""
 
-    frame: Frame
-    grey: Grey
+    frame: HeadFrame
+    normalisation: Normalisation
     image: Volume
     output: Array
     doubts_header: bool
@@ -110,36 +110,36 @@ def kind_shares(rows: Array) -> dict[str, float]:
     return dict(zip(channels.KINDS[1:], shares.tolist(), strict=True))
 
 
-def survey_scan(scan: Volume, models: Models) -> Survey | None:
+def localise(scan: Volume, models: Models) -> Localisation | None:
     """None if the scan shows no teeth."""
     model = models["cbct-survey"]
     voxel_mm = model.card.preprocessing["voxel_mm"]
     coarse = scan.shrunk(voxel_mm)
-    grey = Grey.guess(coarse)
-    if grey is None:
+    normalisation = Normalisation.guess(coarse)
+    if normalisation is None:
         return None
-    frame, doubt = Frame(_search(coarse, grey, model)), False
+    frame, doubt = HeadFrame(_search(coarse, normalisation, model)), False
     for look in range(5):
         grid = Grid.covering(Box(frame.origin, frame.axes, _WINDOW_MM), voxel_mm, model.side_multiple)
-        image = grey.view(coarse, grid)
-        survey = Survey(frame, grey, Volume(image, grid), model(image[None, None])[0], doubt)
-        if len(survey.points) * survey.cells.voxel_mm3 < _LEAST_TOOTH_MM3:
+        image = normalisation.view(coarse, grid)
+        localisation = Localisation(frame, normalisation, Volume(image, grid), model(image[None, None])[0], doubt)
+        if len(localisation.points) * localisation.cells.voxel_mm3 < _LEAST_TOOTH_MM3:
             return None
-        frame, grey = _better_frame(survey), _better_grey(survey)
+        frame, normalisation = _better_frame(localisation), _better_normalisation(localisation)
         if look == 0:
-            axes, doubt = head_axes(coarse, survey.points.mean(0), grey, models["cbct-orientation"])
+            axes, doubt = head_axes(coarse, localisation.points.mean(0), normalisation, models["cbct-orientation"])
             if not np.allclose(axes, np.eye(3)):
-                frame = Frame(survey.points.mean(0), axes)
-        if look >= 2 and _turn_deg(frame.axes, survey.frame.axes) < 3:
+                frame = HeadFrame(localisation.points.mean(0), axes)
+        if look >= 2 and _turn_deg(frame.axes, localisation.frame.axes) < 3:
             break
-    return survey
+    return localisation
 
 
 def _tooth_share(output: Array) -> Array:
     return np.asarray(1 - softmax(output[channels.KIND], 0)[0])
 
 
-def _search(coarse: Volume, grey: Grey, model: Model) -> Array:
+def _search(coarse: Volume, normalisation: Normalisation, model: Model) -> Array:
     """The middle of the jaw-sized region that holds most teeth."""
     voxel_mm, multiple = model.card.preprocessing["voxel_mm"], model.side_multiple
     grid = Grid.covering(Box.bounding(coarse.grid.corners), voxel_mm, multiple)
@@ -151,36 +151,43 @@ def _search(coarse: Volume, grey: Grey, model: Model) -> Array:
     ]
     for index in np.ndindex(*counts):
         tile = tuple(slice(int(e[i]), int(e[i + 1])) for e, i in zip(edges, index, strict=True))
-        image = grey.view(coarse, grid.crop(tile))
+        image = normalisation.view(coarse, grid.crop(tile))
         if np.count_nonzero(image > 0.6) * grid.voxel_mm3 > _LEAST_TOOTH_MM3:
             tooth[tuple(slice(s.start // 2, s.stop // 2) for s in tile)] = _tooth_share(model(image[None, None])[0])
     crowding = ndimage.gaussian_filter(tooth**4, np.array([10, 18, 18]) / cells.spacing, mode="constant", truncate=2.5)
     return cells.points(np.unravel_index(crowding.argmax(), cells.shape))
 
 
-def _better_frame(survey: Survey) -> Frame:
+def _better_frame(localisation: Localisation) -> HeadFrame:
     """The pose that best lays the average arch on the teeth; where they are few, the network's own estimate decides."""
-    rows, weights = survey.at(survey.found), survey.tooth[survey.found] ** 4
-    up, back = (weights @ rows[:, vector] @ survey.frame.axes for vector in (channels.UP, channels.BACK))
+    rows, weights = localisation.at(localisation.found), localisation.tooth[localisation.found] ** 4
+    up, back = (weights @ rows[:, vector] @ localisation.frame.axes for vector in (channels.UP, channels.BACK))
     axes = axes_from(up, back)
-    found, expected = survey.centers(survey.found), np.tensordot(np.exp(place_evidence(rows)), arch.MEAN_CENTERS, 2)
+    found, expected = (
+        localisation.centers(localisation.found),
+        np.tensordot(np.exp(place_evidence(rows)), arch.MEAN_CENTERS, 2),
+    )
     lower = expit(rows[:, channels.LOWER])
     jaws = [share + 1e-9 for share in (weights * lower, weights * (1 - lower))]
-    if _turn_deg(axes, survey.frame.axes) < _GREATEST_TILT_DEG:  # or else the places were guessed from a wrong pose
+    if (
+        _turn_deg(axes, localisation.frame.axes) < _GREATEST_TILT_DEG
+    ):  # or else the places were guessed from a wrong pose
         spread = _POSE_PRIOR_MM2 * weights.sum() * axes
         for share in jaws:  # each about its own middle, since the mouth may be open
             spread += (share[:, None] * (expected - np.average(expected, 0, share))).T @ found
         left, _, right = np.linalg.svd(spread)
         axes = left @ np.diag([1, 1, np.linalg.det(left @ right)]) @ right
     balanced = sum(share / np.sqrt(share.sum()) for share in jaws)
-    return Frame(np.average(found - expected @ axes, 0, balanced), axes)
+    return HeadFrame(np.average(found - expected @ axes, 0, balanced), axes)
 
 
 def _turn_deg(a: Array, b: Array) -> float:
     return max(angle_deg(*pair) for pair in zip(a, b, strict=True))
 
 
-def _better_grey(survey: Survey) -> Grey:
-    image = survey.image.array[::2, ::2, ::2]
-    near = ndimage.maximum_filter(survey.tooth, 9) > 0.5
-    return survey.grey.refined(image[survey.tooth > 0.75], image[near & (survey.tooth < 0.1)])
+def _better_normalisation(localisation: Localisation) -> Normalisation:
+    image = localisation.image.array[::2, ::2, ::2]
+    near = ndimage.maximum_filter(localisation.tooth, 9) > 0.5
+    return localisation.normalisation.refined(
+        image[localisation.tooth > 0.75], image[near & (localisation.tooth < 0.1)]
+    )

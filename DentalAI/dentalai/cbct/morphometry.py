@@ -7,12 +7,12 @@ import numpy as np
 
 from dentalai import teeth
 from dentalai.cbct import arch
-from dentalai.findings import Frame, Tooth
+from dentalai.findings import HeadFrame, Tooth
 from dentalai.geometry import Array, Box, angle_deg, axes_from, unit
 
 
 @dataclass(frozen=True, eq=False)
-class Form:
+class ToothMorphometry:
     #: The voxels' centres in head coordinates.
     points: Array
     voxel_mm: float
@@ -58,7 +58,7 @@ class Form:
     def tilt_deg(self) -> float:
         return angle_deg(self.axis, arch.rootward(self.jaw))
 
-    def box(self, frame: Frame) -> Box:
+    def box(self, frame: HeadFrame) -> Box:
         """In LPS, with its second axis as near as can be to the direction of the cheek."""
         angle = float(arch.bearing(self.center))
         outward = unit([np.sin(angle), -max(np.cos(angle), 0.2), 0])

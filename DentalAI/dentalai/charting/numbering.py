@@ -18,7 +18,7 @@ _SPACING_LIMIT = 5.0
 
 
 @dataclass(frozen=True)
-class Number:
+class ToothNumber:
     #: None for a tooth that fits no place in the row.
     fdi: int | None
     confidence: float
@@ -26,19 +26,19 @@ class Number:
     candidates: tuple[int, ...] = ()
 
 
-def number_jaw(jaw: teeth.Jaw, evidence: Array, crowns: Array, buried: Array) -> list[Number]:
+def number_jaw(jaw: teeth.Jaw, evidence: Array, crowns: Array, unerupted: Array) -> list[ToothNumber]:
     """As `number_row`, where some teeth are unerupted.
 
     A buried molar keeps its order in the row. Any other buried tooth may lie anywhere, and takes a number left free.
     """
-    stray = buried & (np.abs(evidence.argmax(1) - 7.5) < 5)
+    stray = unerupted & (np.abs(evidence.argmax(1) - 7.5) < 5)
     claimed = np.log1p(-0.998 * np.exp(evidence[stray])).sum(0)
     row = number_row(jaw, evidence[~stray] + claimed, crowns[~stray])
     strays = number_strays(jaw, evidence[stray], {number.fdi for number in row})
     return [(strays if is_stray else row).pop(0) for is_stray in stray]
 
 
-def number_row(jaw: teeth.Jaw, evidence: Array, crowns: Array) -> list[Number]:
+def number_row(jaw: teeth.Jaw, evidence: Array, crowns: Array) -> list[ToothNumber]:
     """Number teeth that are given in order from the patient's right to left.
 
     `evidence[i, s]` is the log probability that tooth i stands at place s of `teeth.ARCH[jaw]`, and `crowns[i]` is the
@@ -71,7 +71,7 @@ def number_row(jaw: teeth.Jaw, evidence: Array, crowns: Array) -> list[Number]:
     return _without_repeats(numbers)
 
 
-def number_strays(jaw: teeth.Jaw, evidence: Array, taken: set[int | None]) -> list[Number]:
+def number_strays(jaw: teeth.Jaw, evidence: Array, taken: set[int | None]) -> list[ToothNumber]:
     """Give teeth that stand outside the row, such as unerupted ones, the numbers that the row left free."""
     free = np.array([fdi not in taken for fdi in teeth.ARCH[jaw]])
     numbers = {}
@@ -95,14 +95,14 @@ def _spacing_score(widths: Array, distance_mm: float) -> Array:
     return np.where(apart > 0, score, -np.inf)
 
 
-def _best(jaw: teeth.Jaw, scores: Array) -> Number:
+def _best(jaw: teeth.Jaw, scores: Array) -> ToothNumber:
     odds = np.exp(scores - scores.max())
     odds /= odds.sum()
-    candidates = tuple(fdi for fdi, chance in zip(teeth.ARCH[jaw], odds, strict=False) if chance > 0.1)
-    return Number((*teeth.ARCH[jaw], None)[int(odds.argmax())], float(odds.max()), candidates)
+    candidates = tuple(fdi for fdi, probability in zip(teeth.ARCH[jaw], odds, strict=False) if probability > 0.1)
+    return ToothNumber((*teeth.ARCH[jaw], None)[int(odds.argmax())], float(odds.max()), candidates)
 
 
-def _without_repeats(numbers: list[Number]) -> list[Number]:
+def _without_repeats(numbers: list[ToothNumber]) -> list[ToothNumber]:
     """Rows that tie exactly can give two teeth one number; neither keeps it."""
     fdis = [number.fdi for number in numbers]
-    return [n if fdis.count(n.fdi) == 1 else Number(None, n.confidence, n.candidates) for n in numbers]
+    return [n if fdis.count(n.fdi) == 1 else ToothNumber(None, n.confidence, n.candidates) for n in numbers]

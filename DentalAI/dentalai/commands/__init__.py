@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TypeVar
 
 from dentalai.commands.options import parser
-from dentalai.errors import DentalAIError, Problems
+from dentalai.errors import DataSetError, DentalAIError
 
 _TRAINING_PACKAGES = "cv2 filelock monai onnx onnxscript pycocotools safetensors timm torch trimesh ultralytics yaml"
 _EXTRAS = {**dict.fromkeys(_TRAINING_PACKAGES.split(), "train"), "dask": "cluster", "distributed": "cluster"}
@@ -19,7 +19,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser().parse_args(arguments)
     try:
         return int(import_module(f"{__name__}.{options.module or options.command}").run(options))
-    except Problems as error:
+    except DataSetError as error:
         for line in str(error).splitlines():
             complain(line)
     except (DentalAIError, OSError) as error:

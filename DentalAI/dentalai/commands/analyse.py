@@ -9,7 +9,7 @@ from dentalai.cbct import analysis as cbct
 from dentalai.commands import complain
 from dentalai.errors import DentalAIError
 from dentalai.io import radiographs, scans
-from dentalai.io.discovery.search import Found
+from dentalai.io.discovery.search import ImageSource
 from dentalai.io.exports import Exports
 from dentalai.io.naming import distinct_names
 from dentalai.io.outcome import Outcome
@@ -36,7 +36,7 @@ def run(options: Namespace) -> int:
     return status
 
 
-def deliver(outcome: Outcome, source: Found | None, name: str, options: Namespace) -> None:
+def deliver(outcome: Outcome, source: ImageSource | None, name: str, options: Namespace) -> None:
     """Write its folder, and print what was found."""
     outcome.findings.notation = options.notation or notation()
     exports = Exports(options.formats, source, name=name, identify=options.identify)
@@ -44,7 +44,7 @@ def deliver(outcome: Outcome, source: Found | None, name: str, options: Namespac
     print(folder, *outcome.findings.summary(), *exports.remarks(outcome), sep="\n  ", flush=True)
 
 
-def _analysed(path: Path, options: Namespace, models: Models) -> tuple[Outcome, Found]:
+def _analysed(path: Path, options: Namespace, models: Models) -> tuple[Outcome, ImageSource]:
     if options.command == "cbct":
         scan = scans.read_found(found := scans.find_scan(path, options.choose))
         return Outcome(cbct.analyse(scan, method=options.method, models=models), scan), found

@@ -19,8 +19,8 @@ def run(options: Namespace) -> int:
             bar.total = total
             bar.update(done - bar.n)
 
-        tally = run_batch(filled(Batch, options), progress)
-    for name, cause in tally.failures:
+        summary = run_batch(filled(Batch, options), progress)
+    for name, cause in summary.failures:
         complain(f"{name}: {cause}")
-    print(f"{Path(options.out, Path(tally.summary).name)}: {tally}", *tally.notes, sep="\n  ")
-    return int(bool(tally.failures))
+    print(f"{Path(options.out, Path(summary.summary).name)}: {summary}", *summary.notes, sep="\n  ")
+    return int(bool(summary.failures))

@@ -35,7 +35,7 @@ def _on_scan(options: Namespace) -> dict[str, Any]:
     )
     scores = {
         f"fdi_f1, {name}": against_points(analyse(scan, method=method, models=models), moved)["fdi_f1"]
-        for name, scan, moved in perturbations.guises(read_scan(scan_path), points)
+        for name, scan, moved in perturbations.perturbed(read_scan(scan_path), points)
     }
     on = f"one real scan with {len(points)} reference points"
     content = {"method": method, "on": on, "figures": pooled([scores]), "note": options.note}

@@ -144,15 +144,15 @@ def export(
 ) -> list[str]:
     """Returns the new folder, and then what was left out. `source` may be the path of any of its files."""
     from dentalai.io import radiographs, scans
-    from dentalai.io.discovery.search import Found
+    from dentalai.io.discovery.search import ImageSource
     from dentalai.io.exports import Exports
     from dentalai.io.results import write_result
 
     progress(folder, 0.4, "Exporting")
     outcome = _corrected(folder, calibrated)
-    found = Found(**source) if isinstance(source, dict) else None
+    found = ImageSource(**source) if isinstance(source, dict) else None
     if isinstance(source, str):
-        found = Found(is_scan=outcome.is_scan, files=[source])
+        found = ImageSource(is_scan=outcome.is_scan, files=[source])
         if Path(source).exists() and (options["identify"] or "dicom" in options["formats"]):
             with _naming(source):
                 found = (scans.find_scan if outcome.is_scan else radiographs.find_radiograph)(Path(source))
@@ -223,10 +223,10 @@ def batch(folder: Path, settings: dict[str, Any]) -> dict[str, Any]:
     )
 
 
-def batch_item(_: Path, order: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
+def batch_item(_: Path, item: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
     from dentalai.batch import Batch
-    from dentalai.batch.items import Order
-    from dentalai.batch.process import carry_out
+    from dentalai.batch.items import WorkItem
+    from dentalai.batch.process import process_item
 
     own = Batch(**settings)
-    return carry_out(Order.from_dict(order), own, _models(own.models, own.device))
+    return process_item(WorkItem.from_dict(item), own, _models(own.models, own.device))

@@ -8,7 +8,7 @@ import numpy as np
 
 from dentalai import styles, teeth
 from dentalai.cbct.canines import assess_canines
-from dentalai.cbct.morphometry import Form
+from dentalai.cbct.morphometry import ToothMorphometry
 from dentalai.corrections import chart as chart_edits
 from dentalai.findings import Findings, Tooth
 from dentalai.geometry import Grid
@@ -64,9 +64,9 @@ def _thinned(drawn: Drawn) -> Drawn:
     )
 
 
-def _form(findings: Findings, drawn: Drawn, jaw: teeth.Jaw) -> Form:
+def _form(findings: Findings, drawn: Drawn, jaw: teeth.Jaw) -> ToothMorphometry:
     points = findings.frame.to_head(drawn.grid.points(np.argwhere(drawn.inside)))
-    return Form(points, drawn.grid.voxel_mm3 ** (1 / 3), jaw)
+    return ToothMorphometry(points, drawn.grid.voxel_mm3 ** (1 / 3), jaw)
 
 
 def correct_radiograph(findings: RadiographFindings, drawn: Mapping[str, Drawn], masks: Mapping[str, Mask]) -> Renamed:

@@ -11,32 +11,34 @@ import numpy as np
 
 from dentalai import teeth
 from dentalai.datasets.augmentation.intensity import unit_range
-from dentalai.datasets.cases import Case, Shape
+from dentalai.datasets.cases import Annotation, Case
 from dentalai.datasets.labels import UNNUMBERED
 from dentalai.geometry import Array, rectangle_middles
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.resampling import whole
-from dentalai.radiographs.canonical_frame import Frame, typical
+from dentalai.radiographs.canonical_frame import CanonicalFrame, typical
 
 _NUMBERS = {str(fdi): fdi for fdi in teeth.PERMANENT}
 
 
-def number_of(shape: Shape) -> int | None:
+def number_of(shape: Annotation) -> int | None:
     return _NUMBERS.get(shape.label)
 
 
 @dataclass(frozen=True, eq=False)
-class Mouth:
+class AlignedPanoramic:
     """A case with values from 0 to 1, at about one pixel to a unit of its frame."""
 
     pixels: Array
-    shapes: list[Shape]
-    frame: Frame
+    shapes: list[Annotation]
+    frame: CanonicalFrame
 
     @classmethod
-    def of(cls, case: Case) -> Mouth | None:
+    def of(cls, case: Case) -> AlignedPanoramic | None:
         """None if too few teeth are numbered to tell where the frame lies."""
-        frame = Frame.of_teeth({fdi: shape.mask.rectangle for shape in case.shapes if (fdi := number_of(shape))})
+        frame = CanonicalFrame.of_teeth(
+            {fdi: shape.mask.rectangle for shape in case.shapes if (fdi := number_of(shape))}
+        )
         if frame is None:
             return None
         if frame.scale.max() > 1.3:
@@ -44,14 +46,14 @@ class Mouth:
             zoom = size / case.pixels.shape[::-1]
             case, frame = (
                 case.reframed(whole(case.pixels), size.tolist()),
-                Frame(frame.origin * zoom, frame.scale * zoom),
+                CanonicalFrame(frame.origin * zoom, frame.scale * zoom),
             )
         return cls(unit_range(case.pixels), _mended(case.shapes, frame), frame)
 
-    def tooth(self, fdi: int) -> Shape | None:
+    def tooth(self, fdi: int) -> Annotation | None:
         return next((shape for shape in self.shapes if shape.label == str(fdi)), None)
 
-    def mirrored(self) -> Mouth:
+    def mirrored(self) -> AlignedPanoramic:
         """Seen from the other side: each number becomes that of the opposite tooth."""
         width = self.pixels.shape[1]
         shapes = [
@@ -63,14 +65,14 @@ class Mouth:
             for shape in self.shapes
         ]
         origin = np.array([width - self.frame.origin[0], self.frame.origin[1]])
-        return Mouth(self.pixels[:, ::-1].copy(), shapes, Frame(origin, self.frame.scale))
+        return AlignedPanoramic(self.pixels[:, ::-1].copy(), shapes, CanonicalFrame(origin, self.frame.scale))
 
 
-def _mended(shapes: Sequence[Shape], frame: Frame) -> list[Shape]:
+def _mended(shapes: Sequence[Annotation], frame: CanonicalFrame) -> list[Annotation]:
     """A number that is used twice, or lies in the wrong jaw or side, is dropped. Its outline is kept."""
     counts = Counter(shape.label for shape in shapes)
 
-    def doubtful(shape: Shape) -> bool:
+    def doubtful(shape: Annotation) -> bool:
         if not (fdi := number_of(shape)):
             return False
         off = np.abs(frame.from_image(rectangle_middles(shape.mask.rectangle)) - typical(fdi)[:2])
@@ -79,8 +81,8 @@ def _mended(shapes: Sequence[Shape], frame: Frame) -> list[Shape]:
     return [replace(shape, label=UNNUMBERED) if doubtful(shape) else shape for shape in shapes]
 
 
-def looking(
-    rng: np.random.Generator, frame: Frame, window: Sequence[float], size: Sequence[int], spread: float = 1.0
+def random_warp(
+    rng: np.random.Generator, frame: CanonicalFrame, window: Sequence[float], size: Sequence[int], spread: float = 1.0
 ) -> tuple[Array, Array]:
     """The image's x and y at each pixel of a view of `window`, a rectangle of the frame, that is a little off."""
     u, v = (
@@ -108,10 +110,10 @@ def coverage(mask: Mask, x: Array, y: Array) -> Array:
     return np.asarray(cv2.remap(mask.block.astype(np.float32), x, y, cv2.INTER_LINEAR))
 
 
-def within(rng: np.random.Generator, mouth: Mouth, x: Array, y: Array, cropped_share: float) -> Array:
+def within(rng: np.random.Generator, aligned: AlignedPanoramic, x: Array, y: Array, cropped_share: float) -> Array:
     """Which points lie in the image, after cropping `cropped_share` of images close to the teeth or through them."""
-    x0, y0, x1, y1 = whole(mouth.pixels)
+    x0, y0, x1, y1 = whole(aligned.pixels)
     if rng.random() < cropped_share:
-        crop = mouth.frame.to_image(rng.uniform((-330, -170, 170, 85), (-170, -90, 330, 160)))
+        crop = aligned.frame.to_image(rng.uniform((-330, -170, 170, 85), (-170, -90, 330, 160)))
         (x0, y0), (x1, y1) = np.maximum(crop[:2], 0), np.minimum(crop[2:], (x1, y1))
     return np.asarray((x >= x0) & (x <= x1) & (y >= y0) & (y <= y1))

@@ -10,10 +10,10 @@ from scipy import ndimage
 from dentalai import teeth
 from dentalai.cbct import arch
 from dentalai.cbct.channels import INPUT_RANGE
-from dentalai.cbct.intensity import Grey
-from dentalai.cbct.morphometry import Form
+from dentalai.cbct.intensity import Normalisation
+from dentalai.cbct.morphometry import ToothMorphometry
 from dentalai.datasets.cases import ScanCase
-from dentalai.findings import Frame
+from dentalai.findings import HeadFrame
 from dentalai.geometry import Array, Box, Grid, axes_from
 from dentalai.imaging.segments import cut_out
 from dentalai.phantom.dentition import Site, mean_sites
@@ -45,14 +45,14 @@ class LabelledDentition:
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class AlignedScan:
     image: Volume
     #: The value i + 1 is `dentition.teeth[i]`.
     labels: Volume
     dentition: LabelledDentition
 
     @classmethod
-    def of(cls, case: ScanCase, voxel_mm: float) -> Subject:
+    def of(cls, case: ScanCase, voxel_mm: float) -> AlignedScan:
         frame = _frame(case)
         grid = Grid.covering(Box(np.zeros(3), np.eye(3), _WINDOW_MM), voxel_mm)
         in_scan = Grid(grid.shape, frame.from_head(grid.origin), grid.steps @ frame.axes)
@@ -66,7 +66,7 @@ class Subject:
         image = self.image.resample(grid, outside=INPUT_RANGE[0] * _STORED).array / _STORED
         return image, self.labels.resample(grid, nearest=True).array
 
-    def mirrored(self) -> Subject:
+    def mirrored(self) -> AlignedScan:
         """Each number becomes that of the opposite tooth."""
         flip = np.array([-1.0, 1, 1, 1])
 
@@ -76,7 +76,7 @@ class Subject:
         image, labels = (Volume(part.array, part.grid.transformed(np.diag(flip))) for part in (self.image, self.labels))
         sites = {site.fdi: site for site in map(across, self.dentition.sites.values())}
         present = [LabelledTooth(across(tooth.site), tooth.kind) for tooth in self.dentition.teeth]
-        return Subject(image, labels, LabelledDentition(sites, present))
+        return AlignedScan(image, labels, LabelledDentition(sites, present))
 
 
 def centers_of(case: ScanCase) -> dict[int, Array]:
@@ -94,7 +94,7 @@ def header_correction(case: ScanCase) -> Array:
     return matrix
 
 
-def _frame(case: ScanCase) -> Frame:
+def _frame(case: ScanCase) -> HeadFrame:
     """The pose that lays the average arches on the labelled teeth. It may be a mirror image."""
     centers = centers_of(case)
     found, expected = np.array(list(centers.values())), np.array([_MEAN_CENTERS[fdi] for fdi in centers])
@@ -102,18 +102,18 @@ def _frame(case: ScanCase) -> Frame:
     axes = left @ right
     # A box's middle lies a little further up the root than the mean arch's centres do.
     rootward = np.mean([2 * arch.rootward(teeth.jaw_of(fdi)) for fdi in centers], 0)
-    return Frame(found.mean(0) - (expected.mean(0) + rootward) @ axes, axes)
+    return HeadFrame(found.mean(0) - (expected.mean(0) + rootward) @ axes, axes)
 
 
-def _grey(scan: Volume, labels: Volume) -> Grey:
+def _grey(scan: Volume, labels: Volume) -> Normalisation:
     grid = Grid.covering(Box.bounding(labels.grid.corners, margin_mm=8), 1.0)
     image, on_teeth = scan.resample(grid, outside=np.nan).array, labels.resample(grid, nearest=True).array > 0
     around = ndimage.maximum_filter(on_teeth, 17) & ~on_teeth & (image > np.nanmin(image))
     soft = float(np.percentile(image[around], 42)) if around.any() else float(np.nanmin(image))
-    return Grey(soft, max(float(np.nanmedian(image[on_teeth])), soft + 1e-3))
+    return Normalisation(soft, max(float(np.nanmedian(image[on_teeth])), soft + 1e-3))
 
 
-def _dentition(case: ScanCase, frame: Frame) -> LabelledDentition:
+def _dentition(case: ScanCase, frame: HeadFrame) -> LabelledDentition:
     """An absent tooth gets the average site, moved as its neighbours are. What has no number takes the nearest."""
     known = {
         fdi: frame.to_head(center) - 2 * arch.rootward(teeth.jaw_of(fdi)) for fdi, center in centers_of(case).items()
@@ -127,7 +127,7 @@ def _dentition(case: ScanCase, frame: Frame) -> LabelledDentition:
     for name, (inside, grid) in zip(case.names, cut_out(case.labels).values(), strict=True):
         points = frame.to_head(grid.points(np.argwhere(inside)))
         fdi = teeth.parse(name) or min(centers, key=lambda fdi: float(np.linalg.norm(centers[fdi] - points.mean(0))))
-        form = Form(points, grid.voxel_mm3 ** (1 / 3), teeth.jaw_of(fdi))
+        form = ToothMorphometry(points, grid.voxel_mm3 ** (1 / 3), teeth.jaw_of(fdi))
         tip = form.center - form.axis * form.along.mean()
         site = Site(fdi, tip, axes_from(form.axis, sites[fdi].axes[1]), sites[fdi].size, sites[fdi].crown_mm)
         present.append(LabelledTooth(site, _KINDS.get(name, "permanent")))

@@ -15,7 +15,7 @@ from dentalai.volume import Volume
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class Annotation:
     label: str
     mask: Mask
     unerupted: bool = False
@@ -29,7 +29,7 @@ class Case:
 
     name: str
     pixels: Array
-    shapes: list[Shape] = field(default_factory=list)
+    shapes: list[Annotation] = field(default_factory=list)
 
     @property
     def names(self) -> list[str]:

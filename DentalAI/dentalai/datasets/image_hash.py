@@ -12,7 +12,7 @@ from dentalai.imaging.resampling import resampled, whole
 _SAME_BITS = 20
 
 
-def fingerprint(case: Case | ScanCase) -> str:
+def image_hash(case: Case | ScanCase) -> str:
     """The signs of 256 of the image's coarse cosine components, past those that all jaws share."""
     if isinstance(case, Case):
         plane = case.pixels
@@ -22,9 +22,9 @@ def fingerprint(case: Case | ScanCase) -> str:
     return np.packbits(waves > 0).tobytes().hex()
 
 
-class Fingerprints:
-    def __init__(self, prints: Sequence[str]) -> None:
-        self._words: Array = np.frombuffer(bytes.fromhex("".join(prints)), np.uint64).reshape(-1, 4)
+class HashIndex:
+    def __init__(self, hashes: Sequence[str]) -> None:
+        self._words: Array = np.frombuffer(bytes.fromhex("".join(hashes)), np.uint64).reshape(-1, 4)
 
     def like(self, other: str) -> list[int]:
         """The places of those that are of the same image."""

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from dentalai.datasets.cases import Case, Shape
+from dentalai.datasets.cases import Annotation, Case
 from dentalai.datasets.labels import UNNUMBERED
 from dentalai.imaging.resampling import mask_above
 from dentalai.panoramic.channels import RESTORATIONS
 from dentalai.panoramic.instances import Network
-from dentalai.panoramic.numbering import settle
-from dentalai.radiographs.canonical_frame import Frame
+from dentalai.panoramic.numbering import predict_and_refine
+from dentalai.radiographs.canonical_frame import CanonicalFrame
 
 _SURE = 0.9
 
@@ -19,14 +19,14 @@ _SURE = 0.9
 def with_teeth(case: Case, network: Network, preprocessing: Mapping[str, Any]) -> Case:
     """The case with its teeth and restorations added. A number that the model doubts is left out."""
     rows, columns = shape = case.pixels.shape
-    guess = Frame(np.array([0.5 * columns, 0.52 * rows]), np.full(2, columns / 780))
-    sighting, placed = settle(network, preprocessing, case.pixels, guess, looks=3)
+    guess = CanonicalFrame(np.array([0.5 * columns, 0.52 * rows]), np.full(2, columns / 780))
+    prediction, numbered = predict_and_refine(network, preprocessing, case.pixels, guess, looks=3)
     shapes = list(case.shapes)
-    for tooth in placed:
+    for tooth in numbered:
         label = "primary" if tooth.number is None else UNNUMBERED
         if tooth.number and tooth.number.fdi and tooth.number.confidence > _SURE:
             label = str(tooth.number.fdi)
-        shapes.append(Shape(label, sighting.outline(tooth.seen, shape), tooth.seen.unerupted > 0.5))
-    for label, field in zip(RESTORATIONS, sighting.areas, strict=True):
-        shapes += [Shape(label, piece) for piece in mask_above(field, 0, sighting.rectangle, shape).pieces()]
+        shapes.append(Annotation(label, prediction.outline(tooth.instance, shape), tooth.instance.unerupted > 0.5))
+    for label, logits in zip(RESTORATIONS, prediction.areas, strict=True):
+        shapes += [Annotation(label, piece) for piece in mask_above(logits, 0, prediction.rectangle, shape).pieces()]
     return Case(case.name, case.pixels, [shape for shape in shapes if shape.mask.area])

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dentalai.datasets.cases import Case, Shape
+from dentalai.datasets.cases import Annotation, Case
 from dentalai.phantom.dentition import Traits
 from dentalai.phantom.head import random_head
 from dentalai.phantom.intraorals import simulate_periapical
@@ -21,7 +21,7 @@ def simulated_panoramics(rng: np.random.Generator, anatomy: Anatomy, count: int)
         shapes = []
         for tooth, mask in phantom.outlines:
             label = {"permanent": str(tooth.fdi), "pontic": "bridge"}.get(tooth.kind, tooth.kind)
-            shapes.append(Shape(label, mask, unerupted=not tooth.erupted and tooth.fdi % 10 < 8))
+            shapes.append(Annotation(label, mask, unerupted=not tooth.erupted and tooth.fdi % 10 < 8))
         yield Case(f"phantom-{number}", phantom.radiograph.pixels, shapes)
 
 
@@ -33,7 +33,9 @@ def simulated_periapicals(rng: np.random.Generator, anatomy: Anatomy, count: int
         rare = [t.fdi for t in head.dentition.teeth if t.kind == "implant" or t.root_filled or t.bracket]
         fdi = rng.choice(rare if rare and number % 2 else [t.fdi for t in head.dentition.teeth] or [11])
         phantom = simulate_periapical(rng, head, int(fdi))
-        yield Case(f"phantom-{number}", phantom.radiograph.pixels, [Shape(*item) for item in phantom.masks.items()])
+        yield Case(
+            f"phantom-{number}", phantom.radiograph.pixels, [Annotation(*item) for item in phantom.masks.items()]
+        )
 
 
 SIMULATED = {"panoramic": simulated_panoramics, "intraoral": simulated_periapicals}

@@ -7,26 +7,26 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from dentalai.datasets.image_hash import Fingerprints
+from dentalai.datasets.image_hash import HashIndex
 from dentalai.datasets.index import Entry
 from dentalai.errors import DentalAIError
 
 _VALIDATION_SHARE = 0.15
 
 
-def patients_of(entries: Sequence[Entry], prints: Sequence[str]) -> list[int]:
+def patients_of(entries: Sequence[Entry], hashes: Sequence[str]) -> list[int]:
     """A number for each case. Two that show the same image have the same patient, whatever they are called."""
-    known, first = Fingerprints(prints), dict[str, int]()
+    known, first = HashIndex(hashes), dict[str, int]()
     links = [
         (index, other)
         for index, entry in enumerate(entries)
-        for other in (first.setdefault(entry.patient, index), *known.like(prints[index]))
+        for other in (first.setdefault(entry.patient, index), *known.like(hashes[index]))
     ]
     graph = coo_array((np.ones(len(links)), np.reshape(links, (-1, 2)).T), shape=(len(entries),) * 2)
     return list(connected_components(graph, directed=False)[1].tolist())
 
 
-def split(entries: Sequence[Entry], prints: Sequence[str], *, folds: int, fold: int, seed: int) -> list[str]:
+def split(entries: Sequence[Entry], hashes: Sequence[str], *, folds: int, fold: int, seed: int) -> list[str]:
     """`train`, `validation`, `test`, or nothing for a case that lies beside the folders that give the split.
 
     With `folds`, what those folders do not give is drawn by patient: the test cases are that `fold`, counted from 1.
@@ -35,7 +35,7 @@ def split(entries: Sequence[Entry], prints: Sequence[str], *, folds: int, fold: 
     roles = [entry.split or ("" if "train" in given else "train") for entry in entries]
     if not folds:
         return roles
-    patients = patients_of(entries, prints)
+    patients = patients_of(entries, hashes)
     lots = {
         patient: hashlib.sha256(f"{seed} {entry.patient}".encode()).digest()
         for entry, patient, role in zip(entries[::-1], patients[::-1], roles[::-1], strict=True)
@@ -53,13 +53,13 @@ def split(entries: Sequence[Entry], prints: Sequence[str], *, folds: int, fold: 
     ]
 
 
-def leaks(entries: Sequence[Entry], prints: Sequence[str], roles: Sequence[str]) -> dict[int, str]:
+def leaks(entries: Sequence[Entry], hashes: Sequence[str], roles: Sequence[str]) -> dict[int, str]:
     """By its place, why each case that is learned from is also held out."""
-    found, known = {}, Fingerprints(prints)
+    found, known = {}, HashIndex(hashes)
     order = ["", "train", "validation", "test"].index
     latest = {entries[i].patient: i for i in sorted(range(len(entries)), key=lambda i: order(roles[i]))}
     for index, entry in enumerate(entries):
-        same = known.like(prints[index])
+        same = known.like(hashes[index])
         other = max([*same, latest[entry.patient]], key=lambda i: order(roles[i]))
         if roles[index] and order(roles[other]) > order(roles[index]):
             what = "is a duplicate of" if other in same else "has the same patient as"

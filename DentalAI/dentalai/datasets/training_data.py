@@ -18,13 +18,13 @@ _T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
-class Spilled(Sequence[_T], Generic[_T]):
+class DiskCache(Sequence[_T], Generic[_T]):
     """A list whose items wait in files of their own, so that memory does not grow with it."""
 
     paths: list[Path]
 
     @classmethod
-    def of(cls, items: Iterable[_T], scratch: Path) -> Spilled[_T]:
+    def of(cls, items: Iterable[_T], scratch: Path) -> DiskCache[_T]:
         folder, paths = Path(tempfile.mkdtemp(dir=scratch)), list[Path]()
         for item in items:
             paths.append(folder / str(len(paths)))
@@ -57,7 +57,7 @@ class DataSet:
 
 
 @dataclass(frozen=True)
-class Material:
+class TrainingData:
     anatomy: Anatomy = field(default_factory=Anatomy)
     sets: list[DataSet] = field(default_factory=list)
     #: Every label that the sets use.
@@ -70,7 +70,7 @@ class Material:
         """Each set's cases as `convert` makes them, which happens once. A set that yields nothing is left out."""
         if name not in self._prepared:
             made = ((filter(None, (convert(case, part) for case in part.cases)), part) for part in self.sets)
-            self._prepared[name] = [(kept, part) for items, part in made if (kept := Spilled.of(items, self.scratch))]
+            self._prepared[name] = [(kept, part) for items, part in made if (kept := DiskCache.of(items, self.scratch))]
         return list(self._prepared[name])
 
 
@@ -84,7 +84,9 @@ def one_of(rng: np.random.Generator, items: Sequence[_T]) -> _T:
     return items[int(rng.integers(len(items)))]
 
 
-def drawn(rng: np.random.Generator, groups: Sequence[tuple[Sequence[_T], DataSet]]) -> Iterator[tuple[_T, DataSet]]:
+def weighted_draws(
+    rng: np.random.Generator, groups: Sequence[tuple[Sequence[_T], DataSet]]
+) -> Iterator[tuple[_T, DataSet]]:
     """Without end, a set by its share and then one of its items."""
     shares = np.array([part.share for _, part in groups])
     while True:

@@ -9,21 +9,21 @@ import numpy as np
 from dentalai import teeth
 from dentalai.datasets.aligned_scans import centers_of, header_correction
 from dentalai.datasets.cases import Case, ScanCase
-from dentalai.datasets.image_hash import fingerprint
+from dentalai.datasets.image_hash import image_hash
 from dentalai.datasets.index import Entry
 from dentalai.datasets.labels import KNOWN
-from dentalai.errors import DentalAIError, Problems
+from dentalai.errors import DataSetError, DentalAIError
 from dentalai.geometry import Array, rectangle_middles
 from dentalai.radiographs.canonical_frame import typical
 
 
 @dataclass
-class Inspection:
+class Validation:
     """The outcome of reading a data set through once."""
 
     #: The usable cases, and the fingerprint of each.
     entries: list[Entry] = field(default_factory=list)
-    prints: list[str] = field(default_factory=list)
+    hashes: list[str] = field(default_factory=list)
     #: Each names its file. A problem stops the work, and a note does not.
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -46,13 +46,15 @@ class Inspection:
             if not problems:
                 self.notes += [f"{entry.label_file}: {text}" for text in _notes(case)]
                 self.entries.append(entry)
-                self.prints.append(fingerprint(case))
+                self.hashes.append(image_hash(case))
                 yield case
 
     def conclude(self, *, skip_faulty: bool) -> None:
         if self.problems and not skip_faulty:
             count = f"{len(self.problems)} problem{'s' * (len(self.problems) > 1)}"
-            raise Problems("\n".join([f"the data has {count}; mend them, or skip the faulty cases", *self.problems]))
+            raise DataSetError(
+                "\n".join([f"the data has {count}; mend them, or skip the faulty cases", *self.problems])
+            )
         self.notes += [f"{problem}; it is left out" for problem in self.problems]
 
 

@@ -8,10 +8,10 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from dentalai.datasets.cases import Case, Shape
+from dentalai.datasets.cases import Annotation, Case
 from dentalai.datasets.labels import SOUND, UNTYPED
 from dentalai.evaluation.bootstrap import Ratio
-from dentalai.evaluation.matching import Score, Thing
+from dentalai.evaluation.matching import CaseScore, Instance
 from dentalai.evaluation.panoramic import grey_curves, match_shapes, pixel_dice, union
 from dentalai.geometry import Array, rectangle_iou
 from dentalai.imaging.masks import Mask
@@ -37,7 +37,7 @@ _SAME_BOX_IOU = 0.5
 _SMALL_COPY_PIXELS, _JPEG_QUALITY = 900, 60
 
 
-def lesion_score(result: RadiographResult, case: Case) -> Score:
+def lesion_score(result: RadiographResult, case: Case) -> CaseScore:
     """A lesion is a 4-connected region, however small. Any overlap makes a hit. Types count if the labels have them."""
     findings, shapes = result.findings, [shape for shape in case.shapes if shape.label in (UNTYPED, *CARIES_TYPES)]
     marks = [Mask.decoded(lesion.mask) for lesion in findings.caries]
@@ -45,7 +45,7 @@ def lesion_score(result: RadiographResult, case: Case) -> Score:
     right, (hit, true) = sum(bool(truth[mark.slices][mark.block].any()) for mark in marks), _touching(truth, found)
     large = [one for one in Mask.of(truth).pieces() if frame_of(findings).area_mm2(one.area) > _LARGE_MM2]
     large_hit = sum(bool(found[one.slices][one.block].any()) for one in large)
-    score = Score(
+    score = CaseScore(
         {
             "dice": pixel_dice(found, truth),
             "iou": (int((found & truth).sum()), int((found | truth).sum())),
@@ -58,12 +58,12 @@ def lesion_score(result: RadiographResult, case: Case) -> Score:
         }
     )
     typed = bool(shapes) and all(shape.label != UNTYPED for shape in shapes)
-    whole_shapes = shapes if typed else [Shape(UNTYPED, Mask.of(truth))]
-    lesions = [Shape(shape.label, piece) for shape in whole_shapes for piece in shape.mask.pieces()]
+    whole_shapes = shapes if typed else [Annotation(UNTYPED, Mask.of(truth))]
+    lesions = [Annotation(shape.label, piece) for shape in whole_shapes for piece in shape.mask.pieces()]
     candidates = [
         (
             Mask.decoded(one.mask),
-            Thing(one.type if typed else UNTYPED, score=one.score, reported=one in findings.caries),
+            Instance(one.type if typed else UNTYPED, score=one.score, reported=one in findings.caries),
         )
         for one in findings.lesions
     ]
@@ -76,10 +76,10 @@ def _touching(these: Array, those: Array) -> Ratio:
     return len(np.unique(labels[these & those])), count
 
 
-def tooth_score(result: RadiographResult, case: Case) -> Score:
+def tooth_score(result: RadiographResult, case: Case) -> CaseScore:
     """Each box is around one tooth, which is decayed, sound or impacted. A tooth without a box is unknown."""
     counts = {name: np.zeros(2, int) for name in _BOX_FIGURES.values()}
-    score = Score()
+    score = CaseScore()
     for box in _tooth_boxes(case.shapes):
         lesions, figure = _lesions_in(box.mask.rectangle, result), _BOX_FIGURES[box.label]
         is_marked, is_decayed = any(one in result.findings.caries for one in lesions), figure == DECAYED_MARKED
@@ -95,7 +95,7 @@ def tooth_score(result: RadiographResult, case: Case) -> Score:
     return score
 
 
-def _tooth_boxes(shapes: Sequence[Shape]) -> list[Shape]:
+def _tooth_boxes(shapes: Sequence[Annotation]) -> list[Annotation]:
     """A tooth that is boxed as decayed, and also as impacted, counts only as decayed."""
     boxes = [shape for shape in shapes if shape.label in _BOX_FIGURES]
     decayed = [box for box in boxes if _BOX_FIGURES[box.label] == DECAYED_MARKED]
@@ -121,7 +121,7 @@ def marked_teeth(result: RadiographResult) -> set[int | None]:
     return {lesion.fdi for lesion in result.findings.caries}
 
 
-def guises(case: Case) -> Iterator[tuple[str, Case]]:
+def perturbed(case: Case) -> Iterator[tuple[str, Case]]:
     """The image as it might have been exported."""
     full = whole(case.pixels)
     size = (full[2:] * _SMALL_COPY_PIXELS / full[2]).round().astype(int).tolist()

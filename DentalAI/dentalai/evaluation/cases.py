@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from dentalai.datasets.aligned_panoramics import Mouth
+from dentalai.datasets.aligned_panoramics import AlignedPanoramic
 from dentalai.datasets.cases import Case, ScanCase, with_unerupted
 from dentalai.datasets.formats.tree import SPLITS
-from dentalai.datasets.image_hash import Fingerprints
+from dentalai.datasets.image_hash import HashIndex
 from dentalai.datasets.index import Entry, find_entries
 from dentalai.datasets.labels import SOUND, UNTYPED
 from dentalai.datasets.samplers.canines import generated_canines
 from dentalai.datasets.splits import patients_of
-from dentalai.datasets.training_data import Spilled
-from dentalai.datasets.validation import Inspection
+from dentalai.datasets.training_data import DiskCache
+from dentalai.datasets.validation import Validation
 from dentalai.errors import DentalAIError
 from dentalai.evaluation import perturbations
 from dentalai.evaluation.evaluator import upright
@@ -30,7 +30,7 @@ from dentalai.training.recipe import Recipe
 
 
 @dataclass(frozen=True)
-class Item:
+class EvaluationCase:
     name: str
     kind: str
     patient: int
@@ -41,7 +41,7 @@ class Item:
 
 @dataclass(frozen=True)
 class Selection:
-    items: list[Item]
+    items: list[EvaluationCase]
     #: What they are, in words.
     on: str
     notes: list[str] = field(default_factory=list)
@@ -61,45 +61,45 @@ def selected(trial: Trial, cards: Sequence[Card], scratch: Path) -> Selection:
     """`cards` are those of the models that are measured, the task's own first."""
     if trial.data is None:
         return _simulated(trial)
-    inspection, entries = Inspection(), entries_for(trial, cards[0])
+    validation, entries = Validation(), entries_for(trial, cards[0])
     tested = [entry for entry in entries if entry.split == "test"]
     is_caries = cards[0].task == "panoramic-caries"
     forms = {
         shape.boxed
-        for case in inspection.sound_cases(tested or entries, cards[0].task, boxes_suffice=is_caries)
+        for case in validation.sound_cases(tested or entries, cards[0].task, boxes_suffice=is_caries)
         for shape in (case.shapes if is_caries and isinstance(case, Case) else ())
         if shape.label in (UNTYPED, SOUND, *CARIES_TYPES)
     }
     if len(forms) > 1:
         raise DentalAIError(f"{trial.data} has both outlines of lesions and boxes around teeth; measure each apart")
-    inspection.conclude(skip_faulty=trial.skip_faulty)
-    if not inspection.entries:
+    validation.conclude(skip_faulty=trial.skip_faulty)
+    if not validation.entries:
         raise DentalAIError(f"{trial.data} holds no labelled image for {cards[0].task}")
-    patients = patients_of(inspection.entries, inspection.prints)
+    patients = patients_of(validation.entries, validation.hashes)
     learned = {}
     for card in cards:
-        known = Fingerprints(card.training.get("fingerprints", []))
+        known = HashIndex(card.training.get("fingerprints", []))
         learned[card.name] = {
-            patient for patient, own in zip(patients, inspection.prints, strict=True) if known.like(own)
+            patient for patient, own in zip(patients, validation.hashes, strict=True) if known.like(own)
         }
     items = [
-        Item(
+        EvaluationCase(
             entry.name,
             entry.kind,
             patient,
             _loader(entry, trial),
             [name for name in learned if patient in learned[name]],
         )
-        for entry, patient in zip(inspection.entries, patients, strict=True)
+        for entry, patient in zip(validation.entries, patients, strict=True)
     ]
     if trial.unseen and not (items := [item for item in items if not item.seen_by]):
         raise DentalAIError("the models learned from every one of these patients, so none is left to measure on")
     folder = _title(Path(trial.data, "test" * bool(tested)).resolve())
     if trial.generate:
         return Selection(_generated(trial, items, scratch), f"{trial.generate} cases generated from {folder}")
-    things = "scans" if items[0].kind == "cbct" else "images"
+    instances = "scans" if items[0].kind == "cbct" else "images"
     return Selection(
-        items, f"{len(items)} {'unseen ' * trial.unseen}{things} of {folder}", inspection.notes, True in forms
+        items, f"{len(items)} {'unseen ' * trial.unseen}{instances} of {folder}", validation.notes, True in forms
     )
 
 
@@ -111,13 +111,14 @@ def _loader(entry: Entry, trial: Trial) -> Callable[[], Case | ScanCase]:
     return load
 
 
-def _generated(trial: Trial, items: Sequence[Item], scratch: Path) -> list[Item]:
+def _generated(trial: Trial, items: Sequence[EvaluationCase], scratch: Path) -> list[EvaluationCase]:
     real = (case for item in items if isinstance(case := item.load(), Case))
-    mouths = Spilled.of(filter(None, map(Mouth.of, real)), scratch)
-    cases = Spilled.of(generated_canines(np.random.default_rng(trial.seed), mouths, trial.generate or 0), scratch)
+    panoramics = DiskCache.of(filter(None, map(AlignedPanoramic.of, real)), scratch)
+    cases = DiskCache.of(generated_canines(np.random.default_rng(trial.seed), panoramics, trial.generate or 0), scratch)
     seen_by = sorted({name for item in items for name in item.seen_by})
     return [
-        Item(f"generated-{i + 1}", "panoramic", i, partial(cases.__getitem__, i), seen_by) for i in range(len(cases))
+        EvaluationCase(f"generated-{i + 1}", "panoramic", i, partial(cases.__getitem__, i), seen_by)
+        for i in range(len(cases))
     ]
 
 
@@ -125,7 +126,7 @@ def _simulated(trial: Trial) -> Selection:
     anatomy = load_anatomy(map(Path, trial.anatomy)) if trial.anatomy else None
     meshes = f", half with teeth from {', '.join(Path(folder).name for folder in trial.anatomy)}" if anatomy else ""
     items = [
-        Item(f"phantom-{i + 1}", "cbct", i, partial(perturbations.phantom_case, trial.seed, i, anatomy))
+        EvaluationCase(f"phantom-{i + 1}", "cbct", i, partial(perturbations.phantom_case, trial.seed, i, anatomy))
         for i in range(trial.phantoms)
     ]
     return Selection(items, f"{trial.phantoms} simulated scans (seed {trial.seed}{meshes})")

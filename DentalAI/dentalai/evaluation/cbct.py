@@ -11,7 +11,7 @@ from dentalai.cbct.analysis import Result
 from dentalai.cbct.zones import zones_between
 from dentalai.datasets.samplers.cbct_slices import section_rectangles
 from dentalai.evaluation.bootstrap import Ratio, f1, overlap_ratios
-from dentalai.evaluation.matching import Score, Thing, box_of
+from dentalai.evaluation.matching import CaseScore, Instance, box_of
 from dentalai.findings import Findings
 from dentalai.geometry import Array, Grid, rectangle_iou
 from dentalai.imaging.segments import cut_out, label_map
@@ -34,9 +34,9 @@ def against_points(result: Result, points: Mapping[int, Array]) -> dict[str, Rat
     return {"fdi_f1": f1(int(np.sum(found)), len(findings.teeth), len(points))}
 
 
-def against_labels(result: Result, labels: Volume) -> Score:
+def against_labels(result: Result, labels: Volume) -> CaseScore:
     """`labels` holds FDI numbers. A tooth that was not found counts as 0 in the object inclusion ratios."""
-    findings, score = result.findings, Score()
+    findings, score = result.findings, CaseScore()
     truth = {fdi: grid.points(np.argwhere(inside)) for fdi, (inside, grid) in cut_out(labels).items()}
     boxes = {tooth.fdi: tooth.box for tooth in findings.teeth}
     included = sum(float(boxes[fdi].contains(points).mean()) for fdi, points in truth.items() if fdi in boxes)
@@ -47,8 +47,8 @@ def against_labels(result: Result, labels: Volume) -> Score:
             [[t.box.contains(points.mean(0)) for t in findings.teeth] for points in truth.values()], float
         )
     overlaps = overlaps.reshape(len(truth), len(findings.teeth))
-    found = [Thing(str(tooth.fdi or "unnumbered"), score=tooth.score) for tooth in findings.teeth]
-    score.count([Thing(str(fdi)) for fdi in truth], found, overlaps, 0.5)
+    found = [Instance(str(tooth.fdi or "unnumbered"), score=tooth.score) for tooth in findings.teeth]
+    score.count([Instance(str(fdi)) for fdi in truth], found, overlaps, 0.5)
     same = np.equal.outer(list(truth), [tooth.fdi or 0 for tooth in findings.teeth])
     matched = overlaps[same & (overlaps >= 0.5)]
     score.ratios["fdi_f1"] = f1(len(matched), len(found), len(truth))
@@ -70,12 +70,12 @@ def _overlaps(result: Result, labels: Volume) -> Array:
     return np.asarray((table / unions)[:, [1 + ids.index(tooth.id) for tooth in result.findings.teeth]])
 
 
-def zone_score(result: Result, labels: Volume) -> Score:
+def zone_score(result: Result, labels: Volume) -> CaseScore:
     """With the slices' zones in place of the teeth."""
     ratios, findings = against_labels(result, labels).ratios, result.findings
     truth = {fdi: grid.points(np.argwhere(inside)) for fdi, (inside, grid) in cut_out(labels).items()}
     pairs = zip(_true_zones(findings, truth), (entry.zone for entry in findings.slices), strict=True)
-    return Score({"zone_accuracy": ratios["zone_accuracy"], **ratios}, "slices", Counter(pairs))
+    return CaseScore({"zone_accuracy": ratios["zone_accuracy"], **ratios}, "slices", Counter(pairs))
 
 
 def _true_zones(findings: Findings, truth: Mapping[int, Array]) -> list[str]:
@@ -84,7 +84,7 @@ def _true_zones(findings: Findings, truth: Mapping[int, Array]) -> list[str]:
     return zones_between([(teeth.jaw_of(fdi), z.min(), z.max()) for fdi, z in levels.items()], heights)
 
 
-def _by_slice(score: Score, findings: Findings, labels: Volume, truth: Mapping[int, Array]) -> None:
+def _by_slice(score: CaseScore, findings: Findings, labels: Volume, truth: Mapping[int, Array]) -> None:
     """Boxes and zones on the levelled slices that the findings report."""
     frame, zones = findings.frame, _true_zones(findings, truth)
     heights = np.array([entry.position for entry in findings.slices]) - frame.origin[2]
@@ -101,8 +101,8 @@ def _by_slice(score: Score, findings: Findings, labels: Volume, truth: Mapping[i
         reported, true = reported + len(boxes), true + len(sections)
         score.planes.append(
             (
-                [Thing(str(fdi), box_of(rectangle * _PIXEL_MM + corner)) for fdi, rectangle in sections.items()],
-                [Thing(str(box.fdi), box_of(box.rectangle), sureness[box.name]) for box in boxes],
+                [Instance(str(fdi), box_of(rectangle * _PIXEL_MM + corner)) for fdi, rectangle in sections.items()],
+                [Instance(str(box.fdi), box_of(box.rectangle), sureness[box.name]) for box in boxes],
             )
         )
         for box in boxes:

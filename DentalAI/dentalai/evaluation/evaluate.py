@@ -11,8 +11,8 @@ from dentalai.errors import DentalAIError
 from dentalai.evaluation import report
 from dentalai.evaluation.bootstrap import paired
 from dentalai.evaluation.cases import Selection, entries_for, selected
-from dentalai.evaluation.evaluator import Examiner, method_for, upright
-from dentalai.evaluation.matching import Score
+from dentalai.evaluation.evaluator import Evaluator, method_for, upright
+from dentalai.evaluation.matching import CaseScore
 from dentalai.evaluation.summary import by_patient, summarise
 from dentalai.evaluation.trial import Trial
 from dentalai.io.outcome import Outcome
@@ -25,24 +25,24 @@ _ON_CARD = ("method", "on", "figures", "seen", "note")
 _SURE_P = 0.05
 
 
-def examiners(trial: Trial) -> list[Examiner]:
+def evaluators(trial: Trial) -> list[Evaluator]:
     """For the model, and for the one that it is compared with."""
-    rival = Card.read(folder_of(trial.against)) if trial.against else None
-    task = trial.task or (rival and rival.task) or BY_METHOD[trial.method or "volume"].TASKS[-1]
-    if rival and rival.task != task:
-        raise DentalAIError(f"{rival.name} is for {rival.task}, so it cannot be compared on {task}")
+    baseline = Card.read(folder_of(trial.against)) if trial.against else None
+    task = trial.task or (baseline and baseline.task) or BY_METHOD[trial.method or "volume"].TASKS[-1]
+    if baseline and baseline.task != task:
+        raise DentalAIError(f"{baseline.name} is for {baseline.task}, so it cannot be compared on {task}")
     if trial.data is None and purpose_of(task).kinds != ("cbct",):
         raise DentalAIError(f"{task} is measured on labelled images; give their folder with --data")
     choices = [trial.models, *([[*trial.models, trial.against]] if trial.against else [])]
     method = trial.method or method_for(task)
-    return [Examiner(task, chosen, trial.device, method=method, guises=trial.guises) for chosen in choices]
+    return [Evaluator(task, chosen, trial.device, method=method, guises=trial.guises) for chosen in choices]
 
 
 def evaluate(trial: Trial, progress: Callable[[float, str], None] = lambda share, text: None) -> dict[str, Any]:
     """The content of `evaluation.json`."""
-    own, *rivals = everyone = examiners(trial)
+    own, *baselines = everyone = evaluators(trial)
     tasks = [own.task] if trial.task else BY_METHOD[trial.method or method_for(own.task)].TASKS
-    cards = [own.card, *(own.models[task].card for task in tasks), *(rival.card for rival in rivals)]
+    cards = [own.card, *(own.models[task].card for task in tasks), *(baseline.card for baseline in baselines)]
     with atomic.scratch() as scratch:
         progress(0.05, "Reading the cases")
         selection = selected(trial, cards, scratch)
@@ -50,7 +50,7 @@ def evaluate(trial: Trial, progress: Callable[[float, str], None] = lambda share
         for index, item in enumerate(items):
             progress(0.1 + 0.8 * index / len(items), f"Case {index + 1} of {len(items)}")
             case = item.load()
-            rows.append([examiner.score(case, item.kind, by_tooth=selection.by_tooth) for examiner in everyone])
+            rows.append([evaluator.score(case, item.kind, by_tooth=selection.by_tooth) for evaluator in everyone])
         scores, patients = list(zip(*rows, strict=True)), [item.patient for item in items]
         seen = sum(bool(item.seen_by) for item in items)
         content = {
@@ -63,10 +63,10 @@ def evaluate(trial: Trial, progress: Callable[[float, str], None] = lambda share
             "notes": selection.notes,
             "cases": [_case_row(item.name, bool(item.seen_by), row) for item, row in zip(items, rows, strict=True)],
         }
-        if rivals:
+        if baselines:
             differences = paired(by_patient(scores[0], patients), by_patient(scores[1], patients))
             figures = summarise(scores[1], patients)["figures"]
-            content["against"] = {"model": rivals[0].card.name, "figures": figures, "differences": differences}
+            content["against"] = {"model": baselines[0].card.name, "figures": figures, "differences": differences}
         content["verdict"] = _verdict(content, next(iter(scores[0][0].ratios)))
         if trial.out:
             progress(0.9, "Drawing the worst cases")
@@ -78,11 +78,11 @@ def evaluate(trial: Trial, progress: Callable[[float, str], None] = lambda share
 
 def case_of(trial: Trial, name: str) -> tuple[Case | ScanCase, Outcome]:
     """One of the trial's labelled cases, and what its model makes of it."""
-    examiner = examiners(trial)[0]
-    for entry in entries_for(trial, examiner.card) if trial.data else ():
+    evaluator = evaluators(trial)[0]
+    for entry in entries_for(trial, evaluator.card) if trial.data else ():
         if entry.name == name:
             case = upright(entry.load())
-            return case, examiner.outcome(case, entry.kind)
+            return case, evaluator.outcome(case, entry.kind)
     raise DentalAIError(f"{name} is not a file of the data set")
 
 
@@ -97,7 +97,7 @@ def record(models: Iterable[Path], content: Mapping[str, Any]) -> None:
         replace(card, figures=[*others, on_card(content)]).write(folder)
 
 
-def _case_row(name: str, seen: bool, scores: list[Score]) -> dict[str, Any]:
+def _case_row(name: str, seen: bool, scores: list[CaseScore]) -> dict[str, Any]:
     return {
         "name": name,
         "seen": seen,
@@ -117,10 +117,10 @@ def _verdict(content: Mapping[str, Any], name: str) -> str:
     if name not in content["figures"]:
         return f"There was nothing to find in {content['on']}, and nothing was reported."
     text = f"{content['model']} has {name} {report.worded(content['figures'][name])} on {content['on']}."
-    if not (rival := content.get("against")) or name not in rival["differences"]:
+    if not (baseline := content.get("against")) or name not in baseline["differences"]:
         return text
-    difference = rival["differences"][name]
+    difference = baseline["differences"][name]
     sure = difference.get("p", 1) < _SURE_P
     judgement = f"is {'better' if difference['value'] > 0 else 'worse'} than" if sure else "cannot be told from"
     p = f", p = {difference['p']:.3f}" if "p" in difference else ", on one patient"
-    return f"{text} It {judgement} {rival['model']}, which has {rival['figures'][name]['value']:.3f}{p}."
+    return f"{text} It {judgement} {baseline['model']}, which has {baseline['figures'][name]['value']:.3f}{p}."

@@ -9,10 +9,10 @@ import numpy as np
 from dentalai.cbct import analysis as cbct
 from dentalai.datasets.aligned_scans import header_correction
 from dentalai.datasets.cases import Case, ScanCase
-from dentalai.errors import RefusedImage
+from dentalai.errors import WrongImageError
 from dentalai.evaluation import caries, panoramic
 from dentalai.evaluation.cbct import against_labels, zone_score
-from dentalai.evaluation.matching import Score
+from dentalai.evaluation.matching import CaseScore
 from dentalai.io.outcome import Outcome
 from dentalai.models.runtime import Models
 from dentalai.panoramic import canine_models
@@ -35,9 +35,9 @@ def upright(case: Case | ScanCase) -> Case | ScanCase:
     return case.transformed(header_correction(case)) if isinstance(case, ScanCase) else case
 
 
-class Examiner:
+class Evaluator:
     def __init__(self, task: str, chosen: Sequence[str], device: str, *, method: str, guises: bool = False) -> None:
-        self.task, self.models, self._method, self._guises = task, Models(chosen, device), method, guises
+        self.task, self.models, self._method, self._perturbs = task, Models(chosen, device), method, guises
         self.card = self.models[task].card
         if task in canine_models.CLASSES:
             lowest = min(_FAINTEST, self.card.thresholds["score"])
@@ -50,7 +50,7 @@ class Examiner:
         radiograph = Radiograph.of(case.pixels)
         try:
             return analyse_radiograph(radiograph, kind=kind, models=self.models)
-        except RefusedImage as error:
+        except WrongImageError as error:
             findings = new_findings(kind, radiograph)
             findings.warnings, findings.frame = [f"Refused: {error}."], [[0, 0], [1, 1]]
             return RadiographResult(findings, {})
@@ -60,11 +60,11 @@ class Examiner:
             self.analyse(case, kind), case.scan if isinstance(case, ScanCase) else Radiograph.of(case.pixels)
         )
 
-    def score(self, case: Case | ScanCase, kind: str, *, by_tooth: bool = False) -> Score:
+    def score(self, case: Case | ScanCase, kind: str, *, by_tooth: bool = False) -> CaseScore:
         """With `by_tooth`, the labels of caries are boxes around teeth, and not the outlines of lesions."""
         if isinstance(case, Case) and self.task == classifier.TASK:
-            view = classifier.survey_image(checked_pixels(Radiograph.of(case.pixels)), self.models).view
-            return Score({"recognised": (view == kind, 1)}, "images", Counter([(kind, view)]))
+            view = classifier.classify(checked_pixels(Radiograph.of(case.pixels)), self.models).view
+            return CaseScore({"recognised": (view == kind, 1)}, "images", Counter([(kind, view)]))
         result = self.analyse(case, kind)
         if isinstance(case, ScanCase):
             assert isinstance(result, cbct.Result)
@@ -76,18 +76,18 @@ class Examiner:
             return self._caries(result, case, by_tooth)
         return _class_score(result, case, self.card.classes[1:]) if kind == "intraoral" else self._teeth(result, case)
 
-    def _caries(self, result: RadiographResult, case: Case, by_tooth: bool) -> Score:
+    def _caries(self, result: RadiographResult, case: Case, by_tooth: bool) -> CaseScore:
         score = (caries.tooth_score if by_tooth else caries.lesion_score)(result, case)
-        for name, altered in caries.guises(case) if self._guises else ():
+        for name, altered in caries.perturbed(case) if self._perturbs else ():
             other = self.analyse(altered, "panoramic")
             assert isinstance(other, RadiographResult)
             added = caries.marked_teeth(other) - caries.marked_teeth(result)
             score.ratios[f"marked_teeth_added, {name}"] = (len(added), 1)
         return score
 
-    def _teeth(self, result: RadiographResult, case: Case) -> Score:
+    def _teeth(self, result: RadiographResult, case: Case) -> CaseScore:
         score = panoramic.teeth_score(result, case)
-        for name, altered in panoramic.guises(case) if self._guises else ():
+        for name, altered in panoramic.perturbed(case) if self._perturbs else ():
             other = self.analyse(altered, "panoramic")
             assert isinstance(other, RadiographResult)
             score.ratios[f"fdi_f1, {name}"] = panoramic.teeth_score(other, altered).ratios["fdi_f1"]
@@ -97,7 +97,7 @@ class Examiner:
         return score
 
 
-def _class_score(result: RadiographResult, case: Case, classes: Sequence[str]) -> Score:
+def _class_score(result: RadiographResult, case: Case, classes: Sequence[str]) -> CaseScore:
     """By pixel. Where labels lie over each other, the later of `CLASSES` counts."""
     names = [BACKGROUND, *(name for name in CLASSES if name in classes)]
     truth, found = np.zeros((2, *case.pixels.shape), np.uint8)
@@ -111,4 +111,4 @@ def _class_score(result: RadiographResult, case: Case, classes: Sequence[str]) -
     }
     overall = (sum(above for above, _ in dice.values()), sum(below for _, below in dice.values()))
     confusion = Counter({(names[i], names[j]): int(table[i, j]) for i, j in np.argwhere(table).tolist()})
-    return Score({"dice": overall, **dice}, "pixels", confusion)
+    return CaseScore({"dice": overall, **dice}, "pixels", confusion)

@@ -13,7 +13,7 @@ from dentalai.periapical.classes import BACKGROUND
 
 
 @dataclass(frozen=True)
-class Thing:
+class Instance:
     label: str
     #: Its `bbox` and perhaps its `segmentation`, as COCO has them.
     place: dict[str, Any] = field(default_factory=dict)
@@ -23,7 +23,7 @@ class Thing:
 
 
 @dataclass
-class Score:
+class CaseScore:
     #: The first is the task's headline figure, for which more is better.
     ratios: dict[str, Ratio] = field(default_factory=dict)
     #: What `confusion` counts.
@@ -33,7 +33,7 @@ class Score:
     #: For each true thing and each false report: its label, the score that it got, and whether it is true.
     decisions: list[tuple[str, float, bool]] = field(default_factory=list)
     #: The true things and the reported ones in each image or slice.
-    planes: list[tuple[Sequence[Thing], Sequence[Thing]]] = field(default_factory=list)
+    planes: list[tuple[Sequence[Instance], Sequence[Instance]]] = field(default_factory=list)
     #: Gamma from the labelled outlines, and as reported.
     angles: list[tuple[float, float]] = field(default_factory=list)
 
@@ -58,7 +58,7 @@ class Score:
             texts += [text + f" ({count})" * (count > 1)] * (true != found)
         return texts
 
-    def count(self, truth: Sequence[Thing], found: Sequence[Thing], overlaps: Array, least: float) -> None:
+    def count(self, truth: Sequence[Instance], found: Sequence[Instance], overlaps: Array, least: float) -> None:
         """Pair true things (rows) with found ones (columns) one to one, where they overlap by at least `least`."""
         overlaps = np.reshape(overlaps, (len(truth), len(found)))
         alike = np.array([[true.label == one.label for one in found] for true in truth], bool).reshape(overlaps.shape)

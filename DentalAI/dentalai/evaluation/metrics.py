@@ -52,8 +52,8 @@ def kappa(confusion: Array) -> Array:
     """Cohen's."""
     with np.errstate(invalid="ignore", divide="ignore"):
         shares = confusion / confusion.sum((-2, -1), keepdims=True)
-        chance = (shares.sum(-1) * shares.sum(-2)).sum(-1)
-        return np.asarray((np.trace(shares, axis1=-2, axis2=-1) - chance) / (1 - chance))
+        probability = (shares.sum(-1) * shares.sum(-2)).sum(-1)
+        return np.asarray((np.trace(shares, axis1=-2, axis2=-1) - probability) / (1 - probability))
 
 
 def exact(successes: int, trials: int) -> Figure:

@@ -10,9 +10,9 @@ from scipy import stats
 
 from dentalai import teeth
 from dentalai.datasets.aligned_panoramics import number_of
-from dentalai.datasets.cases import Case, Shape
+from dentalai.datasets.cases import Annotation, Case
 from dentalai.evaluation.bootstrap import Ratio, f1, overlap_ratios
-from dentalai.evaluation.matching import Score, Thing, box_of
+from dentalai.evaluation.matching import CaseScore, Instance, box_of
 from dentalai.geometry import Array, rectangle_iou, rectangle_union
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.resampling import whole
@@ -38,7 +38,7 @@ def pixel_dice(found: Array, truth: Array) -> Ratio:
 
 
 def match_shapes(
-    score: Score, case: Case, truth: Sequence[Shape], found: Sequence[tuple[Mask, Thing]], least: float
+    score: CaseScore, case: Case, truth: Sequence[Annotation], found: Sequence[tuple[Mask, Instance]], least: float
 ) -> Array:
     """Count them in `score`. Returns the IoU of each true shape with each reported one that has its label, else 0."""
     boxed = any(shape.boxed for shape in truth)
@@ -53,20 +53,20 @@ def match_shapes(
     def overlap(a: Mask, b: Mask) -> float:
         return float(rectangle_iou(a.rectangle[None], b.rectangle[None])[0, 0]) if boxed else a.iou(b)
 
-    true, things = [Thing(s.label, place(s.mask)) for s in truth], [replace(t, place=place(m)) for m, t in found]
+    true, instances = [Instance(s.label, place(s.mask)) for s in truth], [replace(t, place=place(m)) for m, t in found]
     overlaps = np.array([[overlap(shape.mask, mask) for mask, _ in found] for shape in truth]).reshape(
         len(true), len(found)
     )
-    score.count(true, things, overlaps, least)
-    score.planes.append((true, things))
-    alike = [[shape.label == thing.label and thing.reported for thing in things] for shape in truth]
+    score.count(true, instances, overlaps, least)
+    score.planes.append((true, instances))
+    alike = [[shape.label == instance.label and instance.reported for instance in instances] for shape in truth]
     return np.asarray(overlaps * np.reshape(alike, overlaps.shape))
 
 
-def teeth_score(result: RadiographResult, case: Case) -> Score:
+def teeth_score(result: RadiographResult, case: Case) -> CaseScore:
     """A tooth is right if an outline with its number has an IoU of at least 0.5 with it."""
-    score, truth = Score(), [shape for shape in case.shapes if number_of(shape)]
-    found = [(result.masks[t.id], Thing(str(t.fdi or "unnumbered"), score=t.score)) for t in result.findings.teeth]
+    score, truth = CaseScore(), [shape for shape in case.shapes if number_of(shape)]
+    found = [(result.masks[t.id], Instance(str(t.fdi or "unnumbered"), score=t.score)) for t in result.findings.teeth]
     best = match_shapes(score, case, truth, found, _SAME_TOOTH_IOU).max(0, initial=0)
     score.ratios["fdi_f1"] = f1(int((best >= _SAME_TOOTH_IOU).sum()), len(found), len(truth))
     if not any(shape.boxed for shape in truth):
@@ -86,18 +86,18 @@ def restoration_scores(result: RadiographResult, case: Case) -> dict[str, Ratio]
     }
 
 
-def add_canines(score: Score, result: RadiographResult, case: Case) -> None:
+def add_canines(score: CaseScore, result: RadiographResult, case: Case) -> None:
     """How many unerupted canines are found and other canines flagged, and how far gamma is from the labels'."""
     findings, truth = result.findings, _as_labelled(result, case)
     sums = np.zeros((5, 2))
     for true in truth.findings.canines:
-        own, buried = findings.canine(true.fdi), true.status != "erupted"
+        own, unerupted = findings.canine(true.fdi), true.status != "erupted"
         iou = result.masks[f"tooth_{true.fdi}"].iou(truth.masks[f"tooth_{true.fdi}"]) if own else 0.0
         flagged = own is not None and own.status != "erupted"
-        sums[int(buried)] += (flagged and (iou >= _SAME_CANINE_IOU or not buried), 1)
-        sums[2] += (iou * buried, buried)
+        sums[int(unerupted)] += (flagged and (iou >= _SAME_CANINE_IOU or not unerupted), 1)
+        sums[2] += (iou * unerupted, unerupted)
         if own and iou >= _SAME_TOOTH_IOU:
-            sums[3 + buried] += (abs(own.gamma_deg - true.gamma_deg), 1)
+            sums[3 + unerupted] += (abs(own.gamma_deg - true.gamma_deg), 1)
             score.angles.append((true.gamma_deg, own.gamma_deg))
     sums[0] += sum(own.status != "erupted" and not truth.findings.canine(own.fdi) for own in findings.canines)
     names = (
@@ -135,25 +135,25 @@ def _as_labelled(result: RadiographResult, case: Case) -> RadiographResult:
     return RadiographResult(findings, masks)
 
 
-def mark_score(result: RadiographResult, case: Case, card: Card, threshold: float) -> Score:
+def mark_score(result: RadiographResult, case: Case, card: Card, threshold: float) -> CaseScore:
     """For one of the canine paper's models, with outlines matched at an IoU of 0.5."""
-    score, truth = Score(), [shape for shape in case.shapes if shape.label in card.classes]
+    score, truth = CaseScore(), [shape for shape in case.shapes if shape.label in card.classes]
     found = [
-        (result.masks[mark.id], Thing(mark.label, score=mark.score, reported=mark.score >= threshold))
+        (result.masks[mark.id], Instance(mark.label, score=mark.score, reported=mark.score >= threshold))
         for mark in result.findings.marks
         if mark.task == card.task
     ]
     best = match_shapes(score, case, truth, found, _SAME_TOOTH_IOU).max(1, initial=0)
     right = best[best >= _SAME_TOOTH_IOU]
     score.ratios = {
-        "f1": f1(len(right), sum(thing.reported for _, thing in found), len(truth)),
+        "f1": f1(len(right), sum(instance.reported for _, instance in found), len(truth)),
         "recall at IoU 0.6": (int((best >= _SAME_CANINE_IOU).sum()), len(truth)),
         **overlap_ratios(right),
     }
     return score
 
 
-def guises(case: Case) -> Iterator[tuple[str, Case]]:
+def perturbed(case: Case) -> Iterator[tuple[str, Case]]:
     """The image as other devices might have given it."""
     full = whole(case.pixels)
     around = rectangle_union(np.array([shape.mask.rectangle for shape in case.shapes] or [full]))

@@ -44,7 +44,7 @@ def read_points(path: Path) -> Points:
         raise DentalAIError(f"{path} must map FDI numbers to [x, y, z] in LPS mm: {error}") from error
 
 
-def guises(scan: Volume, points: Points) -> Iterator[tuple[str, Volume, Points]]:
+def perturbed(scan: Volume, points: Points) -> Iterator[tuple[str, Volume, Points]]:
     """The scan as it is, and as other scanners, postures and fields of view would have given it."""
     grid, air = scan.grid, float(scan.array.min())
     yield "as it is", scan, points

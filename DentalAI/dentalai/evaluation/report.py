@@ -9,8 +9,8 @@ from PIL import Image
 
 from dentalai.datasets.cases import Case, ScanCase
 from dentalai.datasets.labels import UNTYPED, segment_id
-from dentalai.evaluation.cases import Item
-from dentalai.evaluation.evaluator import Examiner
+from dentalai.evaluation.cases import EvaluationCase
+from dentalai.evaluation.evaluator import Evaluator
 from dentalai.evaluation.tables import tables
 from dentalai.evaluation.trial import EVALUATION_FILE, PAGE_FILE
 from dentalai.io import html
@@ -26,10 +26,10 @@ def worded(figure: Mapping[str, float]) -> str:
     return f"{figure['value']:.3f}" + (f" ({figure['low']:.3f} to {figure['high']:.3f})" if "low" in figure else "")
 
 
-def write(folder: Path, content: Mapping[str, Any], items: Sequence[Item], examiner: Examiner) -> Path:
+def write(folder: Path, content: Mapping[str, Any], items: Sequence[EvaluationCase], evaluator: Evaluator) -> Path:
     """If `folder` exists, the new one has a suffix; it is returned."""
     worst = sorted(zip(content["cases"], items, strict=True), key=lambda pair: pair[0]["scores"][0])[:_PICTURED]
-    pictured = [(row, _pictures(item.load(), item.kind, examiner)) for row, item in worst]
+    pictured = [(row, _pictures(item.load(), item.kind, evaluator)) for row, item in worst]
     own = tables(content)
 
     def fill(draft: Path) -> None:
@@ -41,10 +41,10 @@ def write(folder: Path, content: Mapping[str, Any], items: Sequence[Item], exami
     return write_folder(folder, fill)
 
 
-def _pictures(case: Case | ScanCase, kind: str, examiner: Examiner) -> dict[str, Image.Image]:
-    found = examiner.outcome(case, kind).picture
+def _pictures(case: Case | ScanCase, kind: str, evaluator: Evaluator) -> dict[str, Image.Image]:
+    found = evaluator.outcome(case, kind).picture
     if isinstance(case, ScanCase):
         return {"Found": found}
-    shown = {*examiner.card.classes, UNTYPED * ("caries" in examiner.task)}
+    shown = {*evaluator.card.classes, UNTYPED * ("caries" in evaluator.task)}
     outlines = [(segment_id(s.label), s.mask, s.label * s.label.isdigit()) for s in case.shapes if s.label in shown]
     return {"Labels": outlined(Radiograph.of(case.pixels), outlines), "Found": found}

@@ -8,7 +8,7 @@ import numpy as np
 
 from dentalai.evaluation import metrics
 from dentalai.evaluation.bootstrap import LEAST_PATIENTS, Ratio, interval, pooled, summed
-from dentalai.evaluation.matching import Score
+from dentalai.evaluation.matching import CaseScore
 from dentalai.evaluation.metrics import Figure
 from dentalai.geometry import Array
 from dentalai.periapical.classes import BACKGROUND
@@ -17,14 +17,14 @@ _RESAMPLES = 1000
 _MOST_CURVES = 4
 
 
-def by_patient(scores: Sequence[Score], patients: Sequence[int]) -> list[dict[str, Ratio]]:
+def by_patient(scores: Sequence[CaseScore], patients: Sequence[int]) -> list[dict[str, Ratio]]:
     groups = defaultdict(list)
     for score, patient in zip(scores, patients, strict=True):
         groups[patient].append(score.ratios)
     return [summed(group) for group in groups.values()]
 
 
-def summarise(scores: Sequence[Score], patients: Sequence[int]) -> dict[str, Any]:
+def summarise(scores: Sequence[CaseScore], patients: Sequence[int]) -> dict[str, Any]:
     """`figures`, `classes`, `confusion` and `roc`. An interval resamples patients, unless it is a class's exact one."""
     labels = [
         *sorted({label for score in scores for pair in score.confusion for label in pair} - {BACKGROUND}),
@@ -83,7 +83,7 @@ def _class_row(counts: Array, curve: dict[str, Any] | None, *, is_exact: bool) -
     return {**row, "auc": {"value": round(curve["auc"], 4)} if curve else {}}
 
 
-def _curves(scores: Sequence[Score], labels: list[str]) -> dict[str, dict[str, Any]]:
+def _curves(scores: Sequence[CaseScore], labels: list[str]) -> dict[str, dict[str, Any]]:
     decisions = [decision for score in scores for decision in score.decisions]
     if not decisions:
         return {}
@@ -92,14 +92,14 @@ def _curves(scores: Sequence[Score], labels: list[str]) -> dict[str, dict[str, A
     return {name: curve for name, own in chosen.items() if (curve := metrics.roc(values[own], right[own]))}
 
 
-def _average_precision(scores: Sequence[Score]) -> dict[str, float]:
+def _average_precision(scores: Sequence[CaseScore]) -> dict[str, float]:
     planes = [plane for score in scores for plane in score.planes]
-    labels = sorted({thing.label for plane in planes for side in plane for thing in side})
+    labels = sorted({instance.label for plane in planes for side in plane for instance in side})
     truth, found = (
         [
-            {"image_id": number, "category_id": labels.index(thing.label), "score": thing.score, **thing.place}
+            {"image_id": number, "category_id": labels.index(instance.label), "score": instance.score, **instance.place}
             for number, plane in enumerate(planes)
-            for thing in plane[side]
+            for instance in plane[side]
         ]
         for side in (0, 1)
     )

@@ -10,7 +10,7 @@ _ENDS = ("value", "low", "high")
 
 def tables(content: Mapping[str, Any]) -> dict[str, Columns]:
     """By name. A cell with nothing to count is None."""
-    figures, classes, cases, rival = content["figures"], content["classes"], content["cases"], content.get("against")
+    figures, classes, cases, baseline = content["figures"], content["classes"], content["cases"], content.get("against")
     labels, counts = content["confusion"]["labels"], content["confusion"]["counts"]
     points = [(name, *point) for name, curve in content["roc"].items() for point in curve]
     found: dict[str, Columns] = {
@@ -27,7 +27,7 @@ def tables(content: Mapping[str, Any]) -> dict[str, Columns]:
         "cases": {
             "Case": [case["name"] for case in cases],
             "Score": [case["scores"][0] for case in cases],
-            **({"Other model": [case["scores"][1] for case in cases]} if rival else {}),
+            **({"Other model": [case["scores"][1] for case in cases]} if baseline else {}),
             "Learned from": ["yes" if case["seen"] else "no" for case in cases],
             "Mistakes": ["; ".join(case["mistakes"]) for case in cases],
         },
@@ -35,9 +35,9 @@ def tables(content: Mapping[str, Any]) -> dict[str, Columns]:
     for name, title in (("precision", "Precision"), ("recall", "Recall"), ("f1", "F1"), ("csi", "CSI"), ("auc", "AUC")):
         for end in _ENDS[: 1 if name == "auc" else 3]:
             found["classes"][f"{title} {end}".removesuffix(" value")] = [row[name].get(end) for row in classes.values()]
-    if rival:
-        found["figures"]["Other model"] = [rival["figures"].get(name, {}).get("value") for name in figures]
+    if baseline:
+        found["figures"]["Other model"] = [baseline["figures"].get(name, {}).get("value") for name in figures]
         for end in (*_ENDS, "p"):
             title = f"Difference {end}".removesuffix(" value")
-            found["figures"][title] = [rival["differences"].get(name, {}).get(end) for name in figures]
+            found["figures"][title] = [baseline["differences"].get(name, {}).get(end) for name in figures]
     return found

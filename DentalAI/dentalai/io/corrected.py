@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from dentalai.cbct.analysis import Result
-from dentalai.cbct.curved_mpr import Panorama
-from dentalai.cbct.intensity import Grey
+from dentalai.cbct.curved_mpr import CurvedMPR
+from dentalai.cbct.intensity import Normalisation
 from dentalai.corrections import segments as corrections
 from dentalai.errors import DentalAIError
 from dentalai.findings import Findings
@@ -65,8 +65,8 @@ def _of_scan(findings: Findings, drawn: Mapping[str, Drawn], scan: Volume) -> Re
     segments, panorama = [Segment(new, numbers.get(new), own.membership) for new, own in by_new_id.items()], None
     if findings.panorama_columns and findings.teeth:
         jaws = Box.bounding(np.vstack([tooth.box.corners for tooth in findings.teeth]))
-        if grey := Grey.guess(scan.around(jaws, 1.0)):
-            panorama = Panorama.along_arch(scan, grey, findings)
+        if grey := Normalisation.guess(scan.around(jaws, 1.0)):
+            panorama = CurvedMPR.along_arch(scan, grey, findings)
     return Result(findings, segments, panorama)
 
 

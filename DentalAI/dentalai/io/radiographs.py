@@ -11,7 +11,7 @@ from dentalai.errors import DentalAIError
 from dentalai.imaging.validation import MAX_PIXELS, check_pixels
 from dentalai.io import PICTURE_SUFFIXES
 from dentalai.io.dicom import reader_for
-from dentalai.io.discovery.search import UNOPENED_ARCHIVE, Found, chosen, find_images, is_archive
+from dentalai.io.discovery.search import UNOPENED_ARCHIVE, ImageSource, chosen, find_images, is_archive
 from dentalai.io.patient_orientation import dicom_turn
 from dentalai.radiograph import Radiograph, Turn
 from dentalai.radiographs.mounts import MOST_IMAGES, mounted
@@ -41,18 +41,18 @@ def read_radiograph(path: Path | str, image: int | None = None) -> Radiograph:
     return read_found(find_radiograph(Path(path), image))
 
 
-def find_radiograph(path: Path, image: int | None = None) -> Found:
+def find_radiograph(path: Path, image: int | None = None) -> ImageSource:
     if not path.exists():
         raise DentalAIError("there is no such file")
     if not path.is_dir() and not is_archive(path):
-        return Found(is_scan=False, files=[str(path)])
+        return ImageSource(is_scan=False, files=[str(path)])
     found = [one for one in find_images(path) if not one.is_scan or one.problem]
     if not found:
         raise DentalAIError("it holds no radiograph")
     return chosen([one for one in found if one.problem != UNOPENED_ARCHIVE] or found, image, "image", path)
 
 
-def read_found(found: Found) -> Radiograph:
+def read_found(found: ImageSource) -> Radiograph:
     with found.on_disk() as (path, *_):
         return _read(path)
 

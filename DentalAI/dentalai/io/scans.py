@@ -10,7 +10,7 @@ from pathlib import Path
 from dentalai.errors import DentalAIError
 from dentalai.io import dicom
 from dentalai.io.discovery.dicom_headers import Header, discreetly, read_header
-from dentalai.io.discovery.search import Found, chosen, find_images, found_among, is_archive, is_volume_file
+from dentalai.io.discovery.search import ImageSource, chosen, find_images, found_among, is_archive, is_volume_file
 from dentalai.io.volume_files import read_volume_file
 from dentalai.volume import Volume
 
@@ -23,7 +23,7 @@ def read_scan(path: Path | str, volume: int | None = None) -> Volume:
     return read_found(find_scan(Path(path), volume))
 
 
-def find_scan(path: Path, volume: int | None = None) -> Found:
+def find_scan(path: Path, volume: int | None = None) -> ImageSource:
     if not path.exists():
         raise DentalAIError("there is no such file or folder")
     if path.is_dir() or is_archive(path):
@@ -34,7 +34,7 @@ def find_scan(path: Path, volume: int | None = None) -> Found:
         unpacked = [one for one in scans if not one.archive and not is_archive(one.path)]
         return chosen(unpacked or scans, volume, "volume", path)
     if is_volume_file(path.name):
-        return Found(is_scan=True, files=[str(path)])
+        return ImageSource(is_scan=True, files=[str(path)])
     if not (headers := headers_of([path])):
         raise DentalAIError("it is not a DICOM image, or a NIfTI, NRRD or MHA file")
     if not headers[0].shape:
@@ -45,7 +45,7 @@ def find_scan(path: Path, volume: int | None = None) -> Found:
     raise DentalAIError("it is a single image, not part of a 3D scan")
 
 
-def read_found(found: Found) -> Volume:
+def read_found(found: ImageSource) -> Volume:
     try:
         with found.on_disk() as paths:
             return read_volume_file(paths[0]) if is_volume_file(paths[0].name) else dicom.read_volume(headers_of(paths))

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from dentalai.errors import RefusedImage
+from dentalai.errors import WrongImageError
 from dentalai.geometry import Array
 from dentalai.imaging.resampling import exposed, whole
 from dentalai.models.runtime import Models
 from dentalai.panoramic import canine_models, rules
 from dentalai.panoramic.caries import find_caries
 from dentalai.panoramic.charting import chart
-from dentalai.panoramic.numbering import settle
+from dentalai.panoramic.numbering import predict_and_refine
 from dentalai.radiograph import Radiograph
 from dentalai.radiograph_result import RadiographResult, new_findings
 from dentalai.radiographs import classifier
@@ -36,14 +36,14 @@ def analyse(radiograph: Radiograph, *, models: Models | None = None, anyway: boo
 
     `anyway` analyses an image that is not recognised as a panoramic. Pass the same `models` again to keep them loaded.
     """
-    return analyse_look(classifier.FirstLook(radiograph, models), anyway=anyway)
+    return analyse_prepared(classifier.PreparedRadiograph(radiograph, models), anyway=anyway)
 
 
-def analyse_look(look: classifier.FirstLook, *, anyway: bool) -> RadiographResult:
-    radiograph, models, pixels, first = look.radiograph, look.models, look.pixels, look.survey
+def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -> RadiographResult:
+    radiograph, models, pixels, first = prepared.radiograph, prepared.models, prepared.pixels, prepared.classification
     findings = new_findings("panoramic", radiograph)
     if first.view != "panoramic" and (not anyway or first.view.startswith("panoramic")):
-        raise RefusedImage(_REFUSALS[first.view])
+        raise WrongImageError(_REFUSALS[first.view])
     if first.negative:
         pixels, findings.negative = -pixels, True
         findings.warnings.append("The image is a negative, and was inverted for the analysis.")
@@ -55,22 +55,22 @@ def analyse_look(look: classifier.FirstLook, *, anyway: bool) -> RadiographResul
         pixels[y0:y1, x0:x1] = inside[y0:y1, x0:x1]
 
     model = models["panoramic-teeth"]
-    sighting, placed = settle(model.outputs, model.card.preprocessing, pixels, first.frame)
-    clear = sum(tooth.seen.score > _CLEAR_SCORE for tooth in placed)
-    if first.view != "panoramic" or (first.chance < _SURE and clear < _ENOUGH_TEETH):
+    prediction, placed = predict_and_refine(model.outputs, model.card.preprocessing, pixels, first.frame)
+    clear = sum(tooth.instance.score > _CLEAR_SCORE for tooth in placed)
+    if first.view != "panoramic" or (first.probability < _SURE and clear < _ENOUGH_TEETH):
         if not anyway:
-            raise RefusedImage(_REFUSALS["other"])
+            raise WrongImageError(_REFUSALS["other"])
         findings.warnings.append("The image was not recognised as a panoramic, so none of this may be right.")
-    if findings.calibrated and not _is_plausible(sighting.frame.scale * radiograph.spacing):
+    if findings.calibrated and not _is_plausible(prediction.frame.scale * radiograph.spacing):
         findings.calibrated = False
         findings.warnings.append("The stated pixel size does not fit a jaw, so sizes are in pixels.")
-    masks, unerupted = chart(findings, sighting, placed, field)
-    find_caries(findings, pixels, masks, unerupted, sighting.frame, models["panoramic-caries"])
+    masks, unerupted = chart(findings, prediction, placed, field)
+    find_caries(findings, pixels, masks, unerupted, prediction.frame, models["panoramic-caries"])
     rules.relate_lesions(findings, masks)
 
     installed = [task for task in canine_models.CLASSES if task in models]
     for task in installed:
-        masks.update(canine_models.add_marks(findings, pixels, sighting.frame, models[task]))
+        masks.update(canine_models.add_marks(findings, pixels, prediction.frame, models[task]))
     findings.models, findings.device = models.describe([*TASKS, *installed]), models.device([*TASKS, *installed])
     rules.relate_canines(findings, masks)
     findings.not_assessed.append(

@@ -10,7 +10,7 @@ from dentalai.imaging.masks import Mask
 from dentalai.imaging.resampling import mask_above, resampled, standardised, whole
 from dentalai.models.runtime import Model
 from dentalai.radiograph_findings import Mark, RadiographFindings
-from dentalai.radiographs.canonical_frame import Frame
+from dentalai.radiographs.canonical_frame import CanonicalFrame
 
 CLASSES = {
     "canine-detection": ("impacted",),
@@ -22,12 +22,12 @@ _SAME_IOU = 0.45
 _MOST = 8
 
 
-def reading_area(preprocessing: Mapping[str, Any], pixels: Array, frame: Frame) -> Array:
+def reading_area(preprocessing: Mapping[str, Any], pixels: Array, frame: CanonicalFrame) -> Array:
     """A window of the frame or, as in the paper, the whole image."""
     return frame.to_image(np.array(preprocessing["window"], float)) if "window" in preprocessing else whole(pixels)
 
 
-def add_marks(findings: RadiographFindings, pixels: Array, frame: Frame, model: Model) -> dict[str, Mask]:
+def add_marks(findings: RadiographFindings, pixels: Array, frame: CanonicalFrame, model: Model) -> dict[str, Mask]:
     """Add the model's marks to the findings, and return their outlines by ID."""
     masks: dict[str, Mask] = {}
     for label, score, mask in _detections(pixels, reading_area(model.card.preprocessing, pixels, frame), model):

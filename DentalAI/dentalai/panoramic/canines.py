@@ -8,7 +8,7 @@ from dentalai import teeth
 from dentalai.geometry import Array, unit
 from dentalai.imaging.masks import Mask
 from dentalai.radiograph_findings import CanineReading, Line, RadiographFindings
-from dentalai.radiographs.canonical_frame import Frame
+from dentalai.radiographs.canonical_frame import CanonicalFrame
 from dentalai.radiographs.long_axis import long_axis
 
 CANINES = (13, 23)
@@ -29,7 +29,7 @@ def axis_of(fdi: int, outline: Mask, spacing: Array) -> Array:
     return np.asarray(np.array(long_axis(outline.points * spacing, np.array([0.6 * _mesial(fdi), 1]))) / spacing)
 
 
-def draw_lines(findings: RadiographFindings, crowned: Mapping[int, Mask], frame: Frame) -> None:
+def draw_lines(findings: RadiographFindings, crowned: Mapping[int, Mask], frame: CanonicalFrame) -> None:
     """Set the occlusal line and the midline. `crowned` has the outlines of the teeth whose own crowns show."""
     spacing = np.array(findings.spacing)
     pairs = sorted(

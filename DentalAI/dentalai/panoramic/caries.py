@@ -15,7 +15,7 @@ from dentalai.models.runtime import Model
 from dentalai.panoramic.caries_accuracy import accuracy_statement
 from dentalai.panoramic.channels import CARIES_TYPES
 from dentalai.radiograph_findings import Lesion, OutlinedTooth, RadiographFindings
-from dentalai.radiographs.canonical_frame import Frame
+from dentalai.radiographs.canonical_frame import CanonicalFrame
 from dentalai.radiographs.surfaces import site_on
 
 #: The most sensitive setting.
@@ -50,13 +50,13 @@ class _Region:
     tooth: OutlinedTooth | None = None
 
 
-def reading_area(teeth: Array, frame: Frame, units: Sequence[float]) -> Array:
+def reading_area(teeth: Array, frame: CanonicalFrame, units: Sequence[float]) -> Array:
     """A rectangle of that many units of the frame, at the height of the bite and around the rectangle of the teeth."""
     middle = np.array([rectangle_middles(teeth)[0], frame.to_image(np.array([0, -10.0]))[1]])
     return np.asarray(np.r_[middle - frame.scale * units / 2, middle + frame.scale * units / 2])
 
 
-def owner(lesion: Mask, outlines: Mapping[_Key, Mask], frame: Frame) -> _Key | None:
+def owner(lesion: Mask, outlines: Mapping[_Key, Mask], frame: CanonicalFrame) -> _Key | None:
     """The tooth that holds most of the lesion, or else the nearest, if half of the lesion is near that."""
     shared = {key: lesion.shared(mask) for key, mask in outlines.items()}
     if 2 * sum(shared.values()) > lesion.area:
@@ -77,7 +77,7 @@ def find_caries(
     pixels: Array,
     masks: Mapping[str, Mask],
     unerupted: Collection[str],
-    frame: Frame,
+    frame: CanonicalFrame,
     model: Model,
 ) -> None:
     """Add every lesion that the most sensitive setting shows. `masks` and `unerupted` give teeth by their IDs."""
@@ -132,7 +132,7 @@ def _regions(types: Array, area: Array, shape: Sequence[int], level: float) -> I
                     yield _Region(probability, CARIES_TYPES[types[:, inside].sum(1).argmax()], mask)
 
 
-def _by_tooth(region: _Region, outlines: Mapping[OutlinedTooth, Mask], frame: Frame) -> list[_Region]:
+def _by_tooth(region: _Region, outlines: Mapping[OutlinedTooth, Mask], frame: CanonicalFrame) -> list[_Region]:
     """The region with its tooth, or its two parts if it spans a contact. One that lies in the bone has none."""
     mask = region.mask
     tooth = owner(mask, outlines, frame)
@@ -152,7 +152,7 @@ def _by_tooth(region: _Region, outlines: Mapping[OutlinedTooth, Mask], frame: Fr
     return [one for one in parts if one.mask.area]
 
 
-def _joined(regions: Sequence[_Region], outlines: Mapping[OutlinedTooth, Mask], frame: Frame) -> list[_Region]:
+def _joined(regions: Sequence[_Region], outlines: Mapping[OutlinedTooth, Mask], frame: CanonicalFrame) -> list[_Region]:
     """One for each lesion. A faint region adds nothing to the outline of the lesion that it belongs to."""
     lesions: list[_Region] = []
     for region in sorted(regions, key=lambda region: -_score(region, frame)):
@@ -164,7 +164,7 @@ def _joined(regions: Sequence[_Region], outlines: Mapping[OutlinedTooth, Mask], 
     return lesions
 
 
-def _is_same_lesion(a: _Region, b: _Region, outlines: Mapping[OutlinedTooth, Mask], frame: Frame) -> bool:
+def _is_same_lesion(a: _Region, b: _Region, outlines: Mapping[OutlinedTooth, Mask], frame: CanonicalFrame) -> bool:
     """Whether they lie on one surface of a tooth, or almost touch within it."""
     if (tooth := a.tooth) is None or tooth is not b.tooth:
         return False
@@ -177,6 +177,6 @@ def _is_same_lesion(a: _Region, b: _Region, outlines: Mapping[OutlinedTooth, Mas
     return len({site_on(outline, own, tooth.jaw, left=left, front=front).surface for own in points}) == 1
 
 
-def _score(region: _Region, frame: Frame) -> float:
+def _score(region: _Region, frame: CanonicalFrame) -> float:
     area_mm2 = frame.area_mm2(region.mask.area)
     return region.probability * area_mm2 / (area_mm2 + _HALF_SCORE_MM2)

@@ -10,10 +10,10 @@ from dentalai.imaging.resampling import mask_above
 from dentalai.panoramic import rules
 from dentalai.panoramic.canines import CANINES, axis_of
 from dentalai.panoramic.channels import RESTORATIONS
-from dentalai.panoramic.instances import Sighting
-from dentalai.panoramic.numbering import Placed
+from dentalai.panoramic.instances import Prediction
+from dentalai.panoramic.numbering import NumberedInstance
 from dentalai.radiograph_findings import OutlinedTooth, RadiographFindings, Restoration
-from dentalai.radiographs.canonical_frame import Frame, typical
+from dentalai.radiographs.canonical_frame import CanonicalFrame, typical
 
 _REVIEW_BELOW, _UNNUMBERED_BELOW, _FAINT_BELOW = 0.9, 0.5, 0.45
 # The least area of each restoration, in square units of the frame.
@@ -26,30 +26,30 @@ _AT_EDGE, _IN_VIEW = 3, np.array([18, 10])
 
 
 def chart(
-    findings: RadiographFindings, sighting: Sighting, placed: list[Placed], field: Array
+    findings: RadiographFindings, prediction: Prediction, placed: list[NumberedInstance], field: Array
 ) -> tuple[dict[str, Mask], set[str]]:
     """Fill in the teeth and restorations. `field` is the rectangle that was exposed.
 
     Returns their outlines by ID, and the IDs of the unerupted teeth.
     """
     shape = findings.size[::-1]
-    findings.frame = [sighting.frame.origin.tolist(), sighting.frame.scale.tolist()]
-    placed = [t for t in placed if t.seen.score >= _FAINT_BELOW or t.number is None or t.number.candidates]
-    found = [(tooth, mask) for tooth in placed if (mask := sighting.outline(tooth.seen, shape)).area]
+    findings.frame = [prediction.frame.origin.tolist(), prediction.frame.scale.tolist()]
+    placed = [t for t in placed if t.instance.score >= _FAINT_BELOW or t.number is None or t.number.candidates]
+    found = [(tooth, mask) for tooth in placed if (mask := prediction.outline(tooth.instance, shape)).area]
     found.sort(key=lambda pair: (_fdi(pair[0]) or 99, pair[1].left))
     masks = {}
     for (tooth, mask), tooth_id in zip(found, tooth_ids([_fdi(tooth) for tooth, _ in found]), strict=True):
         masks[tooth_id] = mask
-        findings.teeth.append(_tooth(tooth_id, tooth, mask, field, sighting.frame))
-    for kind, logits in zip(RESTORATIONS, sighting.areas, strict=True):
-        least = _LEAST_AREA[kind] * sighting.frame.scale.prod()
-        pieces = [piece for piece in mask_above(logits, 0, sighting.rectangle, shape).pieces() if piece.area > least]
+        findings.teeth.append(_tooth(tooth_id, tooth, mask, field, prediction.frame))
+    for kind, logits in zip(RESTORATIONS, prediction.areas, strict=True):
+        least = _LEAST_AREA[kind] * prediction.frame.scale.prod()
+        pieces = [piece for piece in mask_above(logits, 0, prediction.rectangle, shape).pieces() if piece.area > least]
         for number, piece in enumerate(sorted(pieces, key=lambda piece: piece.left), 1):
             masks[f"{kind}_{number}"] = piece
             findings.restorations.append(Restoration(id=f"{kind}_{number}", kind=kind))
     rules.relate_restorations(findings, masks)
 
-    buried = {_fdi(tooth) for tooth, _ in found if tooth.seen.unerupted > 0.5}
+    buried = {_fdi(tooth) for tooth, _ in found if tooth.instance.unerupted > 0.5}
     waiting = sum(fdi not in CANINES and fdi % 10 < 8 for fdi in buried if fdi)
     findings.mixed_dentition = waiting >= 1 and waiting + sum(tooth.primary for tooth in findings.teeth) >= 4
     if findings.mixed_dentition:
@@ -58,7 +58,7 @@ def chart(
             "primary teeth get no number, and every number needs checking."
         )
     for canine in (tooth for tooth in findings.teeth if tooth.fdi in CANINES):
-        canine.erupted = not _is_buried(canine, findings, masks, suspected=canine.fdi in buried)
+        canine.erupted = not _is_unerupted(canine, findings, masks, suspected=canine.fdi in buried)
     _account(
         findings,
         field,
@@ -67,16 +67,16 @@ def chart(
     unerupted = {
         tooth.id
         for tooth, (placed_tooth, _) in zip(findings.teeth, found, strict=True)
-        if tooth.erupted is False or (tooth.erupted is None and placed_tooth.seen.unerupted > 0.5)
+        if tooth.erupted is False or (tooth.erupted is None and placed_tooth.instance.unerupted > 0.5)
     }
     return masks, unerupted
 
 
-def _fdi(tooth: Placed) -> int | None:
+def _fdi(tooth: NumberedInstance) -> int | None:
     return tooth.number.fdi if tooth.number and tooth.number.confidence >= _UNNUMBERED_BELOW else None
 
 
-def _tooth(tooth_id: str, tooth: Placed, mask: Mask, field: Array, frame: Frame) -> OutlinedTooth:
+def _tooth(tooth_id: str, tooth: NumberedInstance, mask: Mask, field: Array, frame: CanonicalFrame) -> OutlinedTooth:
     number, review = tooth.number, []
     if number and not _fdi(tooth):
         review.append(
@@ -85,7 +85,7 @@ def _tooth(tooth_id: str, tooth: Placed, mask: Mask, field: Array, frame: Frame)
     elif number and number.confidence < _REVIEW_BELOW:
         others = [str(fdi) for fdi in number.candidates if fdi != number.fdi]
         review.append(f"it may be {' or '.join(others)}" if others else "its number is doubtful")
-    if tooth.seen.score < _FAINT_BELOW:
+    if tooth.instance.score < _FAINT_BELOW:
         review.append("it is faint")
     at_edge = (mask.rectangle - field) * (1, 1, -1, -1) <= _AT_EDGE * np.tile(frame.scale, 2)
     if at_edge[::2].any() and _fdi(tooth):
@@ -94,7 +94,7 @@ def _tooth(tooth_id: str, tooth: Placed, mask: Mask, field: Array, frame: Frame)
         id=tooth_id,
         fdi=_fdi(tooth),
         jaw=tooth.jaw,
-        score=tooth.seen.score * (number.confidence if number else 1),
+        score=tooth.instance.score * (number.confidence if number else 1),
         rectangle=mask.rectangle.tolist(),
         review=review,
         primary=number is None,
@@ -102,7 +102,9 @@ def _tooth(tooth_id: str, tooth: Placed, mask: Mask, field: Array, frame: Frame)
     )
 
 
-def _is_buried(canine: OutlinedTooth, findings: RadiographFindings, masks: dict[str, Mask], *, suspected: bool) -> bool:
+def _is_unerupted(
+    canine: OutlinedTooth, findings: RadiographFindings, masks: dict[str, Mask], *, suspected: bool
+) -> bool:
     assert canine.fdi
     frame, crowned = rules.frame_of(findings), rules.crowned(findings, masks)
     tip, apex = frame.from_image(axis_of(canine.fdi, masks[canine.id], 1 / frame.scale))

@@ -14,7 +14,7 @@ from dentalai.geometry import Array
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.resampling import mask_above, resampled, standardised
 from dentalai.panoramic.channels import PRIMARY
-from dentalai.radiographs.canonical_frame import Frame
+from dentalai.radiographs.canonical_frame import CanonicalFrame
 
 #: Maps a batch of views to the tooth model's outputs.
 Network = Callable[[Array], Sequence[Array]]
@@ -28,7 +28,7 @@ _MIRRORED_CLASSES = [*(teeth.BOTH_ARCHES.index(teeth.mirrored(fdi)) for fdi in t
 
 
 @dataclass(frozen=True, eq=False)
-class Seen:
+class ToothInstance:
     """A tooth, on the model's grid of cells."""
 
     score: float
@@ -36,18 +36,18 @@ class Seen:
     classes: Array
     unerupted: float
     #: Logits of its outline, in a window whose first cell is at `corner` (x, y).
-    field: Array
+    logits: Array
     corner: Array
     cells: Mask
     mirrored: bool
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
-    frame: Frame
+class Prediction:
+    frame: CanonicalFrame
     #: The part of the image that was looked at.
     rectangle: Array
-    teeth: list[Seen]
+    teeth: list[ToothInstance]
     #: Logits of `RESTORATIONS`, over `rectangle`.
     areas: Array
 
@@ -56,78 +56,80 @@ class Sighting:
         step = (self.rectangle[2:] - self.rectangle[:2]) / self.areas.shape[:0:-1]
         return np.asarray(self.rectangle[:2] + np.reshape(cells, (-1, 2)) * step).reshape(np.shape(cells))
 
-    def outline(self, tooth: Seen, shape: Sequence[int]) -> Mask:
+    def outline(self, tooth: ToothInstance, shape: Sequence[int]) -> Mask:
         """At the image's resolution, in one piece."""
         mask = mask_above(
-            tooth.field, _EDGE, self.to_image(np.r_[tooth.corner, tooth.corner + len(tooth.field)]), shape
+            tooth.logits, _EDGE, self.to_image(np.r_[tooth.corner, tooth.corner + len(tooth.logits)]), shape
         )
         return next(iter(mask.pieces()), mask)
 
 
-def sight(network: Network, preprocessing: Mapping[str, Any], pixels: Array, frame: Frame) -> Sighting:
+def predict(network: Network, preprocessing: Mapping[str, Any], pixels: Array, frame: CanonicalFrame) -> Prediction:
     rectangle = frame.to_image(np.array(preprocessing["window"], float))
     view = standardised(resampled(pixels, rectangle, preprocessing["size"]))
-    scores, logits, corners, fields, areas = network(np.stack([view, view[:, ::-1]])[:, None])
-    seen = []
+    scores, class_logits, corners, outline_logits, areas = network(np.stack([view, view[:, ::-1]])[:, None])
+    instances = []
     for mirrored, index in np.argwhere(scores > _LEAST_SCORE).tolist():
-        score, own, field, corner = (values[mirrored, index] for values in (scores, logits, fields, corners))
+        score, own, logits, corner = (
+            values[mirrored, index] for values in (scores, class_logits, outline_logits, corners)
+        )
         classes, unerupted = special.log_softmax(own[:-1]), float(special.expit(own[-1]))
         if mirrored:
-            classes, field = classes[_MIRRORED_CLASSES], field[:, ::-1]
-            corner = np.array([areas.shape[-1] - len(field) - corner[0], corner[1]])
-        if (cells := _cells(field, corner)).area >= _LEAST_CELLS:
-            seen.append(Seen(float(score), classes, unerupted, field, corner, cells, bool(mirrored)))
-    return Sighting(frame, rectangle, _distinct(seen), (areas[0] + areas[1, :, :, ::-1]) / 2)
+            classes, logits = classes[_MIRRORED_CLASSES], logits[:, ::-1]
+            corner = np.array([areas.shape[-1] - len(logits) - corner[0], corner[1]])
+        if (cells := _cells(logits, corner)).area >= _LEAST_CELLS:
+            instances.append(ToothInstance(float(score), classes, unerupted, logits, corner, cells, bool(mirrored)))
+    return Prediction(frame, rectangle, _distinct(instances), (areas[0] + areas[1, :, :, ::-1]) / 2)
 
 
-def _distinct(seen: list[Seen]) -> list[Seen]:
-    groups: list[list[Seen]] = []
-    for tooth in sorted(seen, key=lambda tooth: -tooth.score):
+def _distinct(instances: list[ToothInstance]) -> list[ToothInstance]:
+    groups: list[list[ToothInstance]] = []
+    for tooth in sorted(instances, key=lambda tooth: -tooth.score):
         if group := next((group for group in groups if group[0].cells.iou(tooth.cells) > _SAME_IOU), None):
             group.append(tooth)
         else:
             groups.append([tooth])
-    kept: list[Seen] = []
+    kept: list[ToothInstance] = []
     for tooth in sorted(map(_merged, groups), key=lambda tooth: -tooth.score):
         # A buried tooth may lie wholly over others. Any other that does is a second try at them.
         rivals = [other for other in kept if (other.unerupted > 0.5) == (tooth.unerupted > 0.5)]
         if whole := next((other for other in rivals if _crown_and_root(other, tooth)), None):
-            field = np.maximum(whole.field, _field_at(tooth, whole.corner))
-            kept[kept.index(whole)] = replace(whole, field=field, cells=_cells(field, whole.corner))
+            logits = np.maximum(whole.logits, _logits_at(tooth, whole.corner))
+            kept[kept.index(whole)] = replace(whole, logits=logits, cells=_cells(logits, whole.corner))
         elif sum(tooth.cells.shared(other.cells) for other in rivals) < 0.6 * tooth.cells.area:
             kept.append(tooth)
     return kept
 
 
-def _crown_and_root(a: Seen, b: Seen) -> bool:
+def _crown_and_root(a: ToothInstance, b: ToothInstance) -> bool:
     """A crown or a filling can part a tooth in two, one above the other."""
     (a0, _, a1, _), (b0, _, b1, _) = a.cells.rectangle, b.cells.rectangle
     in_line = min(a1, b1) - max(a0, b0) > 0.7 * min(a1 - a0, b1 - b0)
     return bool(a.classes.argmax() == b.classes.argmax() and b.score > 0.25 and in_line and a.cells.shared(b.cells))
 
 
-def _cells(field: Array, corner: Array) -> Mask:
-    return Mask.of(field > 0, int(corner[1]), int(corner[0]))
+def _cells(logits: Array, corner: Array) -> Mask:
+    return Mask.of(logits > 0, int(corner[1]), int(corner[0]))
 
 
-def _field_at(tooth: Seen, corner: Array) -> Array:
+def _logits_at(tooth: ToothInstance, corner: Array) -> Array:
     """Its logits in the window that starts at another corner."""
-    side = len(tooth.field)
+    side = len(tooth.logits)
     x, y = side + corner - tooth.corner
-    return np.pad(tooth.field.clip(-6, 6), side, constant_values=-6)[y : y + side, x : x + side]
+    return np.pad(tooth.logits.clip(-6, 6), side, constant_values=-6)[y : y + side, x : x + side]
 
 
-def _merged(group: list[Seen]) -> Seen:
+def _merged(group: list[ToothInstance]) -> ToothInstance:
     first = group[0]
     weights = np.array([tooth.score for tooth in group]) ** 2
     weights /= weights.sum()
-    field = np.tensordot(weights.astype(np.float32), [_field_at(tooth, first.corner) for tooth in group], 1)
+    logits = np.tensordot(weights.astype(np.float32), [_logits_at(tooth, first.corner) for tooth in group], 1)
     best = [max((tooth.score for tooth in group if tooth.mirrored == side), default=0) for side in (False, True)]
     return replace(
         first,
         score=float(np.mean(best)),
         classes=special.log_softmax(weights @ [tooth.classes for tooth in group]),
         unerupted=float(weights @ [tooth.unerupted for tooth in group]),
-        field=field,
-        cells=_cells(field, first.corner),
+        logits=logits,
+        cells=_cells(logits, first.corner),
     )

@@ -10,15 +10,15 @@ from dentalai.imaging.masks import Mask
 from dentalai.panoramic import canines
 from dentalai.panoramic.caries import owner
 from dentalai.radiograph_findings import CanineReading, RadiographFindings
-from dentalai.radiographs.canonical_frame import Frame
+from dentalai.radiographs.canonical_frame import CanonicalFrame
 from dentalai.radiographs.surfaces import site_on
 
 # In units of the frame: the gap between a root's outline and its bridge, and the least height of a whole tooth.
 _BRIDGE_GAP, _WHOLE = 6, 52
 
 
-def frame_of(findings: RadiographFindings) -> Frame:
-    return Frame(*np.array(findings.frame))
+def frame_of(findings: RadiographFindings) -> CanonicalFrame:
+    return CanonicalFrame(*np.array(findings.frame))
 
 
 def numbered(findings: RadiographFindings, masks: Mapping[str, Mask]) -> dict[int, Mask]:
@@ -35,7 +35,7 @@ def relate_restorations(findings: RadiographFindings, masks: Mapping[str, Mask])
             restoration.teeth = [fdi for fdi, tooth in outlines.items() if _carries(fdi, tooth, mask, frame)]
 
 
-def _carries(fdi: int, tooth: Mask, bridge: Mask, frame: Frame) -> bool:
+def _carries(fdi: int, tooth: Mask, bridge: Mask, frame: CanonicalFrame) -> bool:
     step = round(_BRIDGE_GAP * frame.scale[1]) * (1 if teeth.jaw_of(fdi) == "upper" else -1)
     middle = tooth.rectangle[1::2].mean()
     reached = replace(tooth, top=tooth.top + step)

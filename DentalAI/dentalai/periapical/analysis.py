@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from dentalai.errors import RefusedImage
+from dentalai.errors import WrongImageError
 from dentalai.findings import display_name
 from dentalai.geometry import Array
 from dentalai.imaging.masks import Mask
@@ -33,24 +33,24 @@ def analyse(radiograph: Radiograph, *, models: Models | None = None, anyway: boo
 
     `anyway` analyses an image that is not recognised as intraoral. Pass the same `models` again to keep them loaded.
     """
-    return analyse_look(classifier.FirstLook(radiograph, models), anyway=anyway)
+    return analyse_prepared(classifier.PreparedRadiograph(radiograph, models), anyway=anyway)
 
 
-def analyse_look(look: classifier.FirstLook, *, anyway: bool) -> RadiographResult:
-    radiograph, models, pixels = look.radiograph, look.models, look.pixels
-    findings, images = new_findings("intraoral", radiograph), _intraoral_images(look)
+def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -> RadiographResult:
+    radiograph, models, pixels = prepared.radiograph, prepared.models, prepared.pixels
+    findings, images = new_findings("intraoral", radiograph), _intraoral_images(prepared)
     if not images and not anyway:
-        raise RefusedImage(_NOT_INTRAORAL)
-    chance = float(np.mean([one.chance for _, one in images])) if images else 0.0
+        raise WrongImageError(_NOT_INTRAORAL)
+    probability = float(np.mean([one.probability for _, one in images])) if images else 0.0
     films = [(rectangle, one.negative) for rectangle, one in images] or [(whole(pixels).astype(int), False)]
     model, labels, agreements = models[TASK], np.zeros(pixels.shape, np.uint8), []
     for (x0, y0, x1, y1), negative in films:
         turns = _quarter_turns(-pixels[y0:y1, x0:x1] if negative else pixels[y0:y1, x0:x1], model)
         labels[y0:y1, x0:x1] = _labels(turns.mean(0), (y1 - y0, x1 - x0))
         agreements.append(_agreement(turns))
-    if not images or np.mean(agreements) < np.interp(chance, *_LEAST_AGREEMENT):
+    if not images or np.mean(agreements) < np.interp(probability, *_LEAST_AGREEMENT):
         if not anyway:
-            raise RefusedImage(_NOT_INTRAORAL)
+            raise WrongImageError(_NOT_INTRAORAL)
         findings.warnings.append("The image was not recognised as intraoral, so none of this may be right.")
     findings.negative = all(negative for _, negative in films)
     if any(negative for _, negative in films):
@@ -73,15 +73,21 @@ def analyse_look(look: classifier.FirstLook, *, anyway: bool) -> RadiographResul
     return RadiographResult(findings, masks)
 
 
-def _intraoral_images(look: classifier.FirstLook) -> list[tuple[Array, classifier.Survey]]:
+def _intraoral_images(prepared: classifier.PreparedRadiograph) -> list[tuple[Array, classifier.Classification]]:
     """The rectangle of each intraoral image in the picture, and its survey; empty if there is none."""
-    films = [film for film in films_in(look.pixels) if (film[2:] - film[:2]).min() >= 32]
-    framed = len(films) == 1 and (films[0][2:] - films[0][:2]).prod() < 0.5 * look.pixels.size
+    films = [film for film in films_in(prepared.pixels) if (film[2:] - film[:2]).min() >= 32]
+    framed = len(films) == 1 and (films[0][2:] - films[0][:2]).prod() < 0.5 * prepared.pixels.size
     if framed or 1 < len(films) <= MOST_IMAGES:
-        surveys = [classifier.survey_image(look.pixels[y0:y1, x0:x1], look.models) for x0, y0, x1, y1 in films]
-        if np.mean([one.view == "intraoral" for one in surveys]) > 0.5:
-            return list(zip(films, surveys, strict=True))
-    return [(whole(look.pixels).astype(int), look.survey)] if look.survey.view == "intraoral" else []
+        classifications = [
+            classifier.classify(prepared.pixels[y0:y1, x0:x1], prepared.models) for x0, y0, x1, y1 in films
+        ]
+        if np.mean([one.view == "intraoral" for one in classifications]) > 0.5:
+            return list(zip(films, classifications, strict=True))
+    return (
+        [(whole(prepared.pixels).astype(int), prepared.classification)]
+        if prepared.classification.view == "intraoral"
+        else []
+    )
 
 
 def _quarter_turns(pixels: Array, model: Model) -> Array:
@@ -97,12 +103,12 @@ def _agreement(turns: Array) -> float:
     return float(foreground.min(0).sum() / max(foreground.max(0).sum(), 1e-6))
 
 
-def _labels(chances: Array, shape: tuple[int, int]) -> Array:
+def _labels(probabilities: Array, shape: tuple[int, int]) -> Array:
     size = np.minimum(shape[::-1], _FINEST).tolist()
     best, labels = np.zeros(size[::-1], np.float32), np.zeros(size[::-1], np.uint8)
-    for index in np.unique(chances.argmax(0)):
-        chance = resampled(chances[index], whole(chances[index]), size)
-        labels[chance > best] = index
-        np.maximum(best, chance, out=best)
+    for index in np.unique(probabilities.argmax(0)):
+        probability = resampled(probabilities[index], whole(probabilities[index]), size)
+        labels[probability > best] = index
+        np.maximum(best, probability, out=best)
     rows, columns = (((np.arange(n) + 0.5) * m / n).astype(int) for n, m in zip(shape, labels.shape, strict=True))
     return np.asarray(labels.take(rows, 0).take(columns, 1))

@@ -57,7 +57,7 @@ class Site:
 
 
 @dataclass(frozen=True, eq=False)
-class Tooth:
+class SimulatedTooth:
     site: Site
     shape: Shape
     kind: Kind = "permanent"
@@ -77,7 +77,7 @@ class Tooth:
 @dataclass(frozen=True, eq=False)
 class Dentition:
     sites: dict[int, Site]
-    teeth: list[Tooth]
+    teeth: list[SimulatedTooth]
     scale: float
     opening_mm: float
     #: The 4x4 motion of the lower jaw from the closed bite.
@@ -210,7 +210,7 @@ def _populate(
     traits: Traits,
     shape_for: ShapeSource,
     child: bool,
-) -> list[Tooth]:
+) -> list[SimulatedTooth]:
     metal = traits.metal if traits.metal is not None else not child and rng.random() < 0.55
     treated = rng.uniform(0.05, 0.55) * metal
     braces = metal and rng.random() < 0.1
@@ -224,11 +224,11 @@ def _populate(
     for fdi, site in sites.items():
         kind = fdi % 10
         bend = (rng.normal(0.4, 0.8), rng.normal(0, 0.6))
-        tooth = Tooth(site, shape_for(rng, fdi), bend_mm=bend)
+        tooth = SimulatedTooth(site, shape_for(rng, fdi), bend_mm=bend)
         if fdi in implants:
             screw = shapes.with_screw(generated_shape(rng, fdi), rng.uniform(1.7, 2.4), rng.uniform(8, 12))
             span = (-1, 2) if rng.random() < 0.75 else (site.crown_mm / site.size[2], 2)
-            present.append(Tooth(site, screw, "implant", span=span, restoration="crown"))
+            present.append(SimulatedTooth(site, screw, "implant", span=span, restoration="crown"))
         elif fdi in absent:
             if metal and 1 < kind < 7 and not {fdi - 1, fdi + 1} & absent and rng.random() < 0.3:
                 present.append(replace(tooth, kind="pontic", span=(-1, rng.uniform(0.3, 0.4)), restoration="crown"))
@@ -254,11 +254,11 @@ def _populate(
     return present
 
 
-def _buried(tooth: Tooth, site: Site, formed: float = 2.0) -> Tooth:
+def _buried(tooth: SimulatedTooth, site: Site, formed: float = 2.0) -> SimulatedTooth:
     return replace(tooth, site=site, erupted=False, span=(-1, formed))
 
 
-def _changing(rng: np.random.Generator, tooth: Tooth) -> list[Tooth]:
+def _changing(rng: np.random.Generator, tooth: SimulatedTooth) -> list[SimulatedTooth]:
     """A child's primary tooth with its successor's germ below it; for a second molar, the germ alone."""
     site, kind = tooth.site, tooth.fdi % 10
     germ = replace(site, tip=site.at(rng.uniform(6, 10) if kind == 7 else rng.uniform(9.5, 13) + 2 * (kind == 3)))
@@ -267,16 +267,16 @@ def _changing(rng: np.random.Generator, tooth: Tooth) -> list[Tooth]:
         return [successor]
     size = site.size * ((0.9, 0.8, 0.65) if kind == 3 else (1.12, 0.95, 0.72))
     shape = generated_shape(rng, tooth.fdi if kind == 3 else tooth.fdi // 10 * 10 + 6)
-    return [successor, Tooth(replace(site, size=size), shape, "primary", span=(-1, rng.uniform(0.6, 0.9)))]
+    return [successor, SimulatedTooth(replace(site, size=size), shape, "primary", span=(-1, rng.uniform(0.6, 0.9)))]
 
 
-def _impacted_canine(rng: np.random.Generator, tooth: Tooth, buccal_mm: float) -> Tooth:
+def _impacted_canine(rng: np.random.Generator, tooth: SimulatedTooth, buccal_mm: float) -> SimulatedTooth:
     site = tooth.site.turned(0, rng.uniform(5, 35), rng.normal(0, 20), about_mm=0)
     tip = tooth.site.at(rng.uniform(9, 14), -rng.uniform(0, 4) - 0.3 * abs(buccal_mm), buccal_mm)
     return _buried(tooth, replace(site, tip=tip).turned(0.9 * buccal_mm, about_mm=0))
 
 
-def _unerupted_third_molar(rng: np.random.Generator, tooth: Tooth) -> Tooth:
+def _unerupted_third_molar(rng: np.random.Generator, tooth: SimulatedTooth) -> SimulatedTooth:
     site, lower = tooth.site, teeth.jaw_of(tooth.fdi) == "lower"
     lean = rng.uniform(-15, 75) if lower else rng.uniform(-30, 30)
     site = replace(site, tip=site.at(rng.uniform(1.5, 6) if lower else rng.uniform(4, 11), 0.5))

@@ -10,7 +10,7 @@ from scipy import ndimage
 from dentalai import teeth
 from dentalai.geometry import Array, Grid, unit
 from dentalai.imaging.masks import Mask
-from dentalai.phantom.dentition import Dentition, Tooth, Traits
+from dentalai.phantom.dentition import Dentition, SimulatedTooth, Traits
 from dentalai.phantom.head import random_head
 from dentalai.phantom.meshes import Anatomy
 from dentalai.phantom.tissues import render
@@ -31,7 +31,7 @@ _HALF_WIDTH_MM = 108
 @dataclass(frozen=True, eq=False)
 class PanoramicPhantom:
     radiograph: Radiograph
-    outlines: list[tuple[Tooth, Mask]]
+    outlines: list[tuple[SimulatedTooth, Mask]]
 
     @property
     def teeth(self) -> dict[int, Mask]:

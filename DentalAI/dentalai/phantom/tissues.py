@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from dentalai.geometry import Array, Box, Grid
 from dentalai.periapical.classes import CLASSES
-from dentalai.phantom.dentition import Tooth
+from dentalai.phantom.dentition import SimulatedTooth
 from dentalai.phantom.fields import REACH_MM, cover, ellipsoid, smooth_noise
 from dentalai.phantom.head import Head
 
@@ -88,7 +88,13 @@ def _bone_density(rng: np.random.Generator, head: Head, grid: Grid, depth: Array
 
 
 def _add_tooth(
-    rng: np.random.Generator, tissues: Tissues, deepest: Array, bone: Array, tooth: Tooth, label: int, look: _Look
+    rng: np.random.Generator,
+    tissues: Tissues,
+    deepest: Array,
+    bone: Array,
+    tooth: SimulatedTooth,
+    label: int,
+    look: _Look,
 ) -> None:
     site, shape, edge = tooth.site, tooth.shape, look.edge_mm
     if tooth.restoration in ("crown", "filling") or tooth.bracket:
@@ -150,7 +156,7 @@ def _add_tooth(
 
 
 def _tooth_density(
-    rng: np.random.Generator, tooth: Tooth, look: _Look, at: tuple[Array, ...], depth: Array, pulp: Array
+    rng: np.random.Generator, tooth: SimulatedTooth, look: _Look, at: tuple[Array, ...], depth: Array, pulp: Array
 ) -> tuple[Array, Array]:
     """The density at each point, and its entry in `Tissues.parts`."""
     x, y, z = at

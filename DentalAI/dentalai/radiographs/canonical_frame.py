@@ -33,14 +33,14 @@ def typical(fdi: int) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
+class CanonicalFrame:
     """A point of the standard frame lies at `origin + point * scale` in the image."""
 
     origin: Array
     scale: Array
 
     @classmethod
-    def of_teeth(cls, rectangles: Mapping[int, Array], proportions: float = 1.0) -> Frame | None:
+    def of_teeth(cls, rectangles: Mapping[int, Array], proportions: float = 1.0) -> CanonicalFrame | None:
         """The frame that fits numbered teeth, or None if they are too few or all in one place.
 
         `proportions` is the height in pixels that a unit is expected to have, over its width.

@@ -12,7 +12,7 @@ from dentalai.models.runtime import Models
 from dentalai.radiograph import Radiograph
 from dentalai.radiograph_result import checked_pixels
 from dentalai.radiographs import channels
-from dentalai.radiographs.canonical_frame import Frame
+from dentalai.radiographs.canonical_frame import CanonicalFrame
 
 TASK = "radiograph-survey"
 
@@ -22,27 +22,27 @@ _SURELY_NEGATIVE, _SURELY_NEGATIVE_FILM = 7.0, 10.0
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class Classification:
     #: One of `channels.VIEWS`.
     view: str
-    chance: float
+    probability: float
     negative: bool
-    frame: Frame
+    frame: CanonicalFrame
 
 
-class FirstLook:
+class PreparedRadiograph:
     """What the analyses of every kind of radiograph start from, so that trying a second kind repeats nothing."""
 
     def __init__(self, radiograph: Radiograph, models: Models | None) -> None:
         self.radiograph, self.models, self.pixels = radiograph, models or Models(), checked_pixels(radiograph)
 
     @cached_property
-    def survey(self) -> Survey:
+    def classification(self) -> Classification:
         """Of the whole image."""
-        return survey_image(self.pixels, self.models)
+        return classify(self.pixels, self.models)
 
 
-def survey_image(pixels: Array, models: Models) -> Survey:
+def classify(pixels: Array, models: Models) -> Classification:
     model = models[TASK]
     small = standardised(resampled(pixels, whole(pixels), model.card.preprocessing["size"]))
     views, limits = np.stack([small, small[:, ::-1]])[:, None], model.card.thresholds
@@ -53,17 +53,17 @@ def survey_image(pixels: Array, models: Models) -> Survey:
         least = _SURELY_NEGATIVE_FILM if is_film else _SURELY_NEGATIVE
         if negative := bool(doubt - inverted[channels.NEGATIVE].mean() > least):
             maps = inverted
-    chances = dict(zip(channels.VIEWS, special.softmax(maps[channels.VIEW].mean((1, 2))).tolist(), strict=True))
+    probabilities = dict(zip(channels.VIEWS, special.softmax(maps[channels.VIEW].mean((1, 2))).tolist(), strict=True))
     # Charting what is no panoramic does more harm than refusing one that is. For an intraoral image it is the reverse.
-    likely = (view for view in ("panoramic", "intraoral") if chances[view] > limits[view])
-    view = next(likely, max(channels.VIEWS[1:], key=chances.__getitem__))
+    likely = (view for view in ("panoramic", "intraoral") if probabilities[view] > limits[view])
+    view = next(likely, max(channels.VIEWS[1:], key=probabilities.__getitem__))
 
     weights = special.expit(maps[channels.NEAR_TEETH]).ravel() + 1e-6
     cells = (np.indices(maps.shape[1:])[::-1].reshape(2, -1).T + 0.5) / maps.shape[:0:-1] * pixels.shape[::-1]
     places = maps[channels.PLACE].reshape(2, -1) * channels.PLACE_UNIT
     slopes, offsets = np.array([np.polyfit(cells[:, i], places[i], 1, w=weights) for i in (0, 1)]).T
     slopes = slopes.clip(100 / np.array(pixels.shape[::-1]), 3000 / np.array(pixels.shape[::-1]))
-    return Survey(view, chances[view], negative, Frame(-offsets / slopes, 1 / slopes))
+    return Classification(view, probabilities[view], negative, CanonicalFrame(-offsets / slopes, 1 / slopes))
 
 
 def _both_ways(maps: Array) -> Array:

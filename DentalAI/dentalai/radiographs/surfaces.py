@@ -13,14 +13,14 @@ _CROWN, _BITING, _NECK = 27.0, 13.0, 25.0
 
 
 @dataclass(frozen=True)
-class Site:
+class LesionSite:
     #: One of `CARIES_TYPES`.
     type: str
     #: A panoramic cannot tell the cheek's side from the tongue's.
     surface: str
 
 
-def site_on(tooth: Array, lesion: Array, jaw: teeth.Jaw, *, left: bool, front: bool) -> Site:
+def site_on(tooth: Array, lesion: Array, jaw: teeth.Jaw, *, left: bool, front: bool) -> LesionSite:
     """`tooth` and `lesion` are their points in the standard frame; `front` means an incisor or canine."""
     toward_bite = np.array([0, 1.0 if jaw == "upper" else -1.0])
     tip, apex = long_axis(tooth, toward_bite)
@@ -34,9 +34,9 @@ def site_on(tooth: Array, lesion: Array, jaw: teeth.Jaw, *, left: bool, front: b
     aside = (lesion.mean(0) @ distal - (crown.max() + crown.min()) / 2) / max(np.ptp(crown) / 2, 1)
     side = "distal" if aside > 0 else "mesial"
     if depth > _NECK:
-        return Site("cervical", side if abs(aside) > 0.35 else "buccal or lingual")
+        return LesionSite("cervical", side if abs(aside) > 0.35 else "buccal or lingual")
     if abs(aside) > (0.25 if front else 0.42):
-        return Site("proximal", side)
+        return LesionSite("proximal", side)
     if front:
-        return Site("occlusal", "incisal") if depth < _BITING else Site("cervical", "buccal or lingual")
-    return Site("occlusal", "occlusal")
+        return LesionSite("occlusal", "incisal") if depth < _BITING else LesionSite("cervical", "buccal or lingual")
+    return LesionSite("occlusal", "occlusal")

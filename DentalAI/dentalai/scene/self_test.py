@@ -12,7 +12,7 @@ from dentalai.models.card import Card
 from dentalai.phantom.panoramics import demo_panoramic
 from dentalai.phantom.scans import demo_phantom
 from dentalai.scene import installation, nodes, training_jobs
-from dentalai.scene.cbct.result import SceneResult
+from dentalai.scene.cbct.result import ScanSceneResult
 from dentalai.scene.nodes import Node
 from dentalai.scene.radiograph.result import RadiographSceneResult
 from dentalai.scene.radiograph.workspace import radiograph_workspace
@@ -21,7 +21,7 @@ from dentalai.system import atomic
 from dentalai.training.plan import Plan
 
 
-def check_detection(case: unittest.TestCase, detect: Callable[[Node], SceneResult]) -> None:
+def check_detection(case: unittest.TestCase, detect: Callable[[Node], ScanSceneResult]) -> None:
     phantom = demo_phantom()
     result = detect(add_simulated(phantom.scan, "CBCT"))
     case.assertEqual([tooth.fdi for tooth in result.findings.teeth], phantom.numbers)

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from dentalai.batch import TITLES, Batch, Tally
+from dentalai.batch import TITLES, Batch, BatchSummary
 from dentalai.evaluation.tables import tables
 from dentalai.evaluation.trial import LABELS_FILE, PAGE_FILE, Trial
 from dentalai.scene import installation, nodes, workers
-from dentalai.scene.cbct.workspace import workspace
+from dentalai.scene.cbct.workspace import scan_workspace
 from dentalai.scene.nodes import Node
 from dentalai.scene.plots import Plot
 from dentalai.scene.radiograph.workspace import radiograph_workspace
@@ -43,7 +43,7 @@ class Evaluation:
 
 
 def results() -> list[ResultNode]:
-    return [*workspace().results, *radiograph_workspace().results]
+    return [*scan_workspace().results, *radiograph_workspace().results]
 
 
 def start_adding(result: ResultNode, data_set: Path | str, same_patient_as: str | None = None) -> Job[str]:
@@ -100,9 +100,11 @@ def start_opening_case(evaluation: Evaluation, name: str) -> Job[ResultNode]:
     """Its image, its labels as a segmentation, and the result of the model that was measured."""
 
     def finish(folder: Path, is_scan: bool) -> Steps[ResultNode]:
-        shelf: Any = workspace() if is_scan else radiograph_workspace()
-        volume = shelf.add_image(folder, name)
-        result: ResultNode = yield from shelf.adding(folder, volume, np.eye(4) if is_scan else load_voxels(folder)[1])
+        workspace: Any = scan_workspace() if is_scan else radiograph_workspace()
+        volume = workspace.add_image(folder, name)
+        result: ResultNode = yield from workspace.adding(
+            folder, volume, np.eye(4) if is_scan else load_voxels(folder)[1]
+        )
         labels = load_segmentation(folder / LABELS_FILE, f"{volume.GetName()} labels")
         labels.GetDisplayNode().SetVisibility2DOutline(False)
         result.adopt("labels", labels)
@@ -111,14 +113,14 @@ def start_opening_case(evaluation: Evaluation, name: str) -> Job[ResultNode]:
     return workers.quick().start({"action": "open_case", "trial": asdict(evaluation.trial), "name": name}, finish)
 
 
-def start_batch(batch: Batch) -> Job[Tally]:
+def start_batch(batch: Batch) -> Job[BatchSummary]:
     """The summary also becomes a table node."""
     installation.ensure_runtime()
 
-    def finish(answer: dict[str, Any]) -> Tally:
-        tally = Tally(**answer)
-        nodes.add_table("Batch summary", {title: [row[i] for row in tally.rows] for i, title in enumerate(TITLES)})
-        return tally
+    def finish(answer: dict[str, Any]) -> BatchSummary:
+        summary = BatchSummary(**answer)
+        nodes.add_table("Batch summary", {title: [row[i] for row in summary.rows] for i, title in enumerate(TITLES)})
+        return summary
 
     job = _start_lengthy({"action": "batch", "settings": asdict(batch)}, finish)
     job.on_cancel = lambda: clear_drafts(Path(batch.out))

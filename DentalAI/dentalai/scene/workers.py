@@ -11,7 +11,7 @@ from dentalai.errors import DentalAIError
 from dentalai.worker.parent import Job, Worker
 
 
-class Lane:
+class WorkerSlot:
     """A worker that does one job at a time."""
 
     def __init__(self, busy: str) -> None:
@@ -36,10 +36,10 @@ class Lane:
 
 
 @cache
-def quick() -> Lane:
-    return Lane("another image is being read or analysed")
+def quick() -> WorkerSlot:
+    return WorkerSlot("another image is being read or analysed")
 
 
 @cache
-def lengthy() -> Lane:
-    return Lane("a training, an evaluation or a batch is running")
+def lengthy() -> WorkerSlot:
+    return WorkerSlot("a training, an evaluation or a batch is running")

@@ -20,8 +20,8 @@ from dentalai.worker.parent import Job, Steps
 R = TypeVar("R", bound=ResultNode)
 
 
-class Shelf(Generic[R]):
-    _all: ClassVar[list["Shelf[Any]"]] = []
+class Workspace(Generic[R]):
+    _all: ClassVar[list["Workspace[Any]"]] = []
 
     def __init__(self, kind: type[R]) -> None:
         self.worker = workers.quick().worker
@@ -47,8 +47,8 @@ class Shelf(Generic[R]):
 
     def show(self, result: R | None) -> None:
         """Show one result and hide the others, those of other kinds too."""
-        for shelf in (shelf for shelf in self._all if result and shelf is not self and shelf.shown):
-            shelf.show(None)
+        for workspace in (workspace for workspace in self._all if result and workspace is not self and workspace.shown):
+            workspace.show(None)
         for other in self.results:
             other.set_visible(other is result)
         self.shown = result
@@ -57,11 +57,11 @@ class Shelf(Generic[R]):
     def set_notation(self, notation: str) -> None:
         """For every result in the scene, and from now on."""
         notation = teeth.notation_named(notation)
-        for result in (result for shelf in self._all for result in shelf.results):
+        for result in (result for workspace in self._all for result in workspace.results):
             result.set_notation(notation)
         change_settings(notation=notation)
-        for shelf in self._all:
-            shelf._notify()
+        for workspace in self._all:
+            workspace._notify()
 
     def start_export(
         self,
@@ -96,7 +96,7 @@ class Shelf(Generic[R]):
             print(remark)
         return Path(made)
 
-    def _shelving(self, volume: Node, adding: Steps[R]) -> Steps[R]:
+    def _registering(self, volume: Node, adding: Steps[R]) -> Steps[R]:
         result = self._register((yield from nodes.all_or_nothing(_while_present(volume, adding))))
         self.device = result.findings.device
         self.show(result)

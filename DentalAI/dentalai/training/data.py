@@ -9,16 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dentalai.datasets import splits
-from dentalai.datasets.aligned_panoramics import Mouth, number_of
-from dentalai.datasets.aligned_scans import Subject
+from dentalai.datasets.aligned_panoramics import AlignedPanoramic, number_of
+from dentalai.datasets.aligned_scans import AlignedScan
 from dentalai.datasets.augmentation.intensity import unit_range
 from dentalai.datasets.cases import Case, ScanCase
 from dentalai.datasets.index import Entry, annotated, find_entries
 from dentalai.datasets.pseudo_labels import with_teeth
 from dentalai.datasets.samplers.canines import generated_canines
 from dentalai.datasets.simulated import SIMULATED
-from dentalai.datasets.training_data import DataSet, Material, Spilled
-from dentalai.datasets.validation import Inspection
+from dentalai.datasets.training_data import DataSet, DiskCache, TrainingData
+from dentalai.datasets.validation import Validation
 from dentalai.errors import DentalAIError
 from dentalai.imaging.resampling import whole
 from dentalai.panoramic import canine_models
@@ -28,9 +28,9 @@ from dentalai.training.recipe import ANNOTATIONS, Recipe, Source
 
 
 @dataclass(frozen=True)
-class Gathered:
-    training: Material
-    validation: Material
+class DataSplit:
+    training: TrainingData
+    validation: TrainingData
     #: Of every real image that training or validation reads.
     fingerprints: list[str]
     #: What is learned from, in words.
@@ -47,39 +47,37 @@ class _Read(NamedTuple):
     labels: frozenset[str]
 
 
-def gather(recipe: Recipe, data: Path | None, cases: Path | None, scratch: Path, *, skip_faulty: bool) -> Gathered:
+def load_data(recipe: Recipe, data: Path | None, cases: Path | None, scratch: Path, *, skip_faulty: bool) -> DataSplit:
     """Every problem is listed before anything is refused."""
     meshes = [entry["folder"] for entry in recipe.anatomy]
     if data is None and (needed := meshes + [source.folder for source in recipe.sources if source.folder]):
         other_way = ", or use --no-meshes" if meshes else ", or your own images with --cases"
         raise DentalAIError(f"this recipe reads {', '.join(needed)}; give their parent with --data{other_way}")
     anatomy = load_anatomy(Path(data or "", folder) for folder in meshes)
-    inspection = Inspection()
+    validation = Validation()
     real = [source for source in recipe.sources if source.layout != "simulated"]
-    everything = [one for source in real for one in _read(source, data, cases, recipe, inspection, scratch)]
-    by_role = _divided(everything, inspection, recipe)
-    inspection.conclude(skip_faulty=skip_faulty)
+    everything = [one for source in real for one in _read(source, data, cases, recipe, validation, scratch)]
+    by_role = _divided(everything, validation, recipe)
+    validation.conclude(skip_faulty=skip_faulty)
     if real and not by_role["train"]:
-        raise DentalAIError(f"no labelled image is left to learn from{''.join(f'; {n}' for n in inspection.notes[:2])}")
-    training, validation = (
-        _material(by_role[role], real, recipe, anatomy, scratch) for role in ("train", "validation")
-    )
+        raise DentalAIError("; ".join(["no labelled image is left to learn from", *validation.notes[:2]]))
+    training, held_out = (_material(by_role[role], real, recipe, anatomy, scratch) for role in ("train", "validation"))
     for source in (source for source in recipe.sources if source.layout == "simulated"):
         made = SIMULATED[source.kind](np.random.default_rng(recipe.seed), anatomy, source.count) if source.count else []
-        simulated = Spilled.of((_held(case, source, recipe) for case in made), scratch)
+        simulated = DiskCache.of((_held(case, source, recipe) for case in made), scratch)
         training.sets.append(DataSet(simulated, source.kind, source.share, (), _reads_whole(source, recipe)))
     held = ", ".join(f"{len(by_role[role])} for {role}" for role in ("validation", "test") if by_role[role])
-    return Gathered(
+    return DataSplit(
         training,
-        validation,
+        held_out,
         [one.fingerprint for one in by_role["train"] + by_role["validation"]],
         _described(recipe, Counter(_things(one.source) for one in by_role["train"])),
-        [*inspection.notes, *[f"held out: {held}"] * bool(held)],
+        [*validation.notes, f"held out: {held}"] if held else validation.notes,
     )
 
 
 def _read(
-    source: Source, data: Path | None, cases: Path | None, recipe: Recipe, inspection: Inspection, scratch: Path
+    source: Source, data: Path | None, cases: Path | None, recipe: Recipe, validation: Validation, scratch: Path
 ) -> list[_Read]:
     """The sound cases of one set."""
     folder = Path(data or "", source.folder) if source.folder else cases
@@ -92,54 +90,54 @@ def _read(
     if not entries and source.layout != "added":
         raise DentalAIError(f"{folder} holds no {source.kind} image")
 
-    def held() -> Iterator[Case | Subject]:
-        for case in inspection.sound_cases(entries, recipe.task, labelled=source.layout != "unlabelled"):
-            entry = inspection.entries[-1]
+    def held() -> Iterator[Case | AlignedScan]:
+        for case in validation.sound_cases(entries, recipe.task, labelled=source.layout != "unlabelled"):
+            entry = validation.entries[-1]
             # Two folders may use one name for different patients.
             entry = replace(entry, patient=source.folder + entry.patient)
-            notes.append((entry, inspection.prints[-1], frozenset(case.names)))
+            notes.append((entry, validation.hashes[-1], frozenset(case.names)))
             yield _held(case, source, recipe)
 
-    paths = Spilled.of(held(), scratch).paths
+    paths = DiskCache.of(held(), scratch).paths
     return [_Read(source, path, *note) for path, note in zip(paths, notes, strict=True)]
 
 
-def _divided(everything: Sequence[_Read], inspection: Inspection, recipe: Recipe) -> dict[str, list[_Read]]:
+def _divided(everything: Sequence[_Read], validation: Validation, recipe: Recipe) -> dict[str, list[_Read]]:
     """By role. A case that would be on both sides of the split is a problem, and has none."""
-    entries, prints = [one.entry for one in everything], [one.fingerprint for one in everything]
-    roles = splits.split(entries, prints, folds=recipe.folds, fold=recipe.fold, seed=recipe.seed)
-    leaks, by_role = splits.leaks(entries, prints, roles), defaultdict(list)
+    entries, hashes = [one.entry for one in everything], [one.fingerprint for one in everything]
+    roles = splits.split(entries, hashes, folds=recipe.folds, fold=recipe.fold, seed=recipe.seed)
+    leaks, by_role = splits.leaks(entries, hashes, roles), defaultdict(list)
     for index, (one, role) in enumerate(zip(everything, roles, strict=True)):
         if index not in leaks:
             by_role[role].append(one)
-    inspection.problems += leaks.values()
-    inspection.notes += [f"{one.entry.image}: it lies beside train, and is left out" for one in by_role[""]]
+    validation.problems += leaks.values()
+    validation.notes += [f"{one.entry.image}: it lies beside train, and is left out" for one in by_role[""]]
     return by_role
 
 
 def _material(
     chosen: Sequence[_Read], sources: Sequence[Source], recipe: Recipe, anatomy: Anatomy, scratch: Path
-) -> Material:
+) -> TrainingData:
     sets, labels = [], set[str]()
     for source in sources:
         if own := [one for one in chosen if one.source is source]:
             used = {label for one in own for label in one.labels}
             covers = source.covers or (sorted(used) if source.layout == "auto" else [])
-            cases = _with_generated(Spilled([one.path for one in own]), source, recipe, scratch)
+            cases = _with_generated(DiskCache([one.path for one in own]), source, recipe, scratch)
             reads_whole = _reads_whole(source, recipe)
             sets.append(DataSet(cases, source.kind, source.share, tuple(covers), reads_whole, source.pixel_mm))
             labels |= used | {name for names in canine_models.CLASSES.values() for name in names if source.generate}
-    return Material(anatomy, sets, frozenset(labels), scratch)
+    return TrainingData(anatomy, sets, frozenset(labels), scratch)
 
 
 def _reads_whole(source: Source, recipe: Recipe) -> bool:
     return source.kind != "panoramic" or (recipe.task in canine_models.CLASSES and "window" not in recipe.preprocessing)
 
 
-def _held(case: Case | ScanCase, source: Source, recipe: Recipe) -> Case | Subject:
+def _held(case: Case | ScanCase, source: Source, recipe: Recipe) -> Case | AlignedScan:
     """No larger than the model needs it."""
     if isinstance(case, ScanCase):
-        return Subject.of(case, min(recipe.preprocessing.get("voxel_mm", 0.5), 1.0))
+        return AlignedScan.of(case, min(recipe.preprocessing.get("voxel_mm", 0.5), 1.0))
     if not _reads_whole(source, recipe) or source.generate:
         return case
     size = np.minimum(case.pixels.shape[::-1], np.multiply(recipe.preprocessing["size"], 1.3)).astype(int)
@@ -147,12 +145,14 @@ def _held(case: Case | ScanCase, source: Source, recipe: Recipe) -> Case | Subje
     return replace(small, pixels=(unit_range(small.pixels) * 255).round().astype(np.uint8))
 
 
-def _with_generated(cases: Spilled[Any], source: Source, recipe: Recipe, scratch: Path) -> Spilled[Any]:
+def _with_generated(cases: DiskCache[Any], source: Source, recipe: Recipe, scratch: Path) -> DiskCache[Any]:
     if not source.generate:
         return cases
-    mouths = Spilled.of(filter(None, map(Mouth.of, cases)), scratch)
-    generated = Spilled.of(generated_canines(np.random.default_rng(recipe.seed), mouths, source.generate), scratch)
-    return Spilled(cases.paths + generated.paths)
+    panoramics = DiskCache.of(filter(None, map(AlignedPanoramic.of, cases)), scratch)
+    generated = DiskCache.of(
+        generated_canines(np.random.default_rng(recipe.seed), panoramics, source.generate), scratch
+    )
+    return DiskCache(cases.paths + generated.paths)
 
 
 def _described(recipe: Recipe, real: Mapping[str, int]) -> str:
@@ -171,7 +171,7 @@ def _things(source: Source) -> str:
     return "scans" if source.kind == "cbct" else f"{source.kind} radiographs"
 
 
-def model_labelled(material: Material, network: Network, preprocessing: Mapping[str, Any]) -> Material:
+def pseudo_labelled(training_data: TrainingData, network: Network, preprocessing: Mapping[str, Any]) -> TrainingData:
     """With teeth added, by a tooth model, to each panoramic that has none."""
 
     def has_teeth(case: Case) -> bool:
@@ -183,7 +183,7 @@ def model_labelled(material: Material, network: Network, preprocessing: Mapping[
     sets = [
         part
         if part.whole or part.pixel_mm or all(map(has_teeth, part.cases))
-        else replace(part, cases=Spilled.of(completed(part.cases), material.scratch))
-        for part in material.sets
+        else replace(part, cases=DiskCache.of(completed(part.cases), training_data.scratch))
+        for part in training_data.sets
     ]
-    return replace(material, sets=sets)
+    return replace(training_data, sets=sets)

@@ -10,8 +10,8 @@ import SimpleITK as sitk
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from dentalai.datasets.augmentation.cbct import Sample
-from dentalai.datasets.training_data import Material
-from dentalai.training.distributed import Team
+from dentalai.datasets.training_data import TrainingData
+from dentalai.training.distributed import ProcessGroup
 from dentalai.training.losses import Batch
 from dentalai.training.recipe import Recipe
 from dentalai.training.tasks import task_of
@@ -20,9 +20,9 @@ _MOST_WORKERS = 16
 
 
 @dataclass
-class _Stream(IterableDataset[Sample]):
+class _SampleStream(IterableDataset[Sample]):
     recipe: Recipe
-    material: Material
+    training_data: TrainingData
     seeds: tuple[int, ...]
 
     def __iter__(self) -> Iterator[Sample]:
@@ -30,11 +30,13 @@ class _Stream(IterableDataset[Sample]):
             cv2.setNumThreads(1)
             sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(1)
         rng = np.random.default_rng([self.recipe.seed, *self.seeds, worker.id if worker else 0])
-        return task_of(self.recipe).samples(rng, self.material, **self.recipe.preprocessing)
+        return task_of(self.recipe).samples(rng, self.training_data, **self.recipe.preprocessing)
 
 
-def batches(recipe: Recipe, material: Material, size: int, seeds: tuple[int, ...], workers: int = 0) -> Iterator[Batch]:
-    stream = _Stream(recipe, material, seeds)
+def batches(
+    recipe: Recipe, training_data: TrainingData, size: int, seeds: tuple[int, ...], workers: int = 0
+) -> Iterator[Batch]:
+    stream = _SampleStream(recipe, training_data, seeds)
     if not workers:
         return iter(DataLoader(stream, size))
     if not recipe.task.startswith("cbct"):
@@ -49,5 +51,5 @@ def cores() -> int:
     return max(1, usable // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
 
 
-def usual_workers(team: Team) -> int:
-    return min(_MOST_WORKERS, cores() - 1 if team.device.type == "cuda" else (cores() + 2) // 4)
+def default_workers(group: ProcessGroup) -> int:
+    return min(_MOST_WORKERS, cores() - 1 if group.device.type == "cuda" else (cores() + 2) // 4)

@@ -1,4 +1,4 @@
-"""The processes that train one model together under `torchrun`. Without it, a team of one."""
+"""The processes that train one model together under `torchrun`. Without it, a group of one."""
 
 from __future__ import annotations
 
@@ -17,32 +17,32 @@ _T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
-class Team:
+class ProcessGroup:
     rank: int
     size: int
     device: torch.device
 
     @property
-    def leads(self) -> bool:
-        """The leader alone validates, reports and writes."""
+    def is_rank_zero(self) -> bool:
+        """Rank zero alone validates, reports and writes."""
         return self.rank == 0
 
-    def agreed(self, value: _T) -> _T:
-        """The leader's value."""
+    def broadcast(self, value: _T) -> _T:
+        """Rank zero's value."""
         values = [value]
         if self.size > 1:
             distributed.broadcast_object_list(values)
         return values[0]
 
-    def joined(self, module: nn.Module) -> nn.Module:
-        """With its gradients averaged over the team."""
+    def wrapped(self, module: nn.Module) -> nn.Module:
+        """With its gradients averaged over the group."""
         if self.size == 1:
             return module
         return nn.parallel.DistributedDataParallel(module, find_unused_parameters=True)
 
 
 @contextmanager
-def team() -> Iterator[Team]:
+def process_group() -> Iterator[ProcessGroup]:
     rank, size = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
     device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0))) if working_gpu() else torch.device("cpu")
     if device.type == "cuda":
@@ -50,7 +50,7 @@ def team() -> Iterator[Team]:
     if size > 1:
         distributed.init_process_group("nccl" if device.type == "cuda" and distributed.is_nccl_available() else "gloo")
     try:
-        yield Team(rank, size, device)
+        yield ProcessGroup(rank, size, device)
     finally:
         if size > 1:
             distributed.destroy_process_group()

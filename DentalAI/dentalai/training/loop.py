@@ -12,10 +12,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from dentalai.datasets.training_data import Material
+from dentalai.datasets.training_data import TrainingData
 from dentalai.errors import DentalAIError
 from dentalai.training import checkpoint, dataloader
-from dentalai.training.distributed import Team
+from dentalai.training.distributed import ProcessGroup
 from dentalai.training.losses import Batch
 from dentalai.training.optimiser import optimisers_for, rate_factor
 from dentalai.training.progress import Progress
@@ -54,26 +54,26 @@ class _Objective(nn.Module):
                 module.train(statistics)
 
 
-class Run:
+class Trainer:
     """Trains `network` in place. With `fine_tunes`, its normalisation is kept, which a few cases would only upset."""
 
     def __init__(
         self,
         network: nn.Module,
         recipe: Recipe,
-        team: Team,
+        group: ProcessGroup,
         path: Path,
         *,
         fingerprints: list[str],
         fine_tunes: bool,
         report: Callable[[Progress], None],
     ) -> None:
-        self._network, self._recipe, self._team, self._path = network, recipe, team, path
+        self._network, self._recipe, self._group, self._path = network, recipe, group, path
         self._fingerprints, self._fine_tunes, self._report = fingerprints, fine_tunes, report
-        self._objective = _Objective(network, recipe, team.device)
+        self._objective = _Objective(network, recipe, group.device)
         self._optimisers = optimisers_for(network, recipe.optimiser, recipe.encoder_rate)
         self._scaler = torch.amp.GradScaler(enabled=self._objective.half_type == torch.float16)
-        state = team.agreed(checkpoint.load(path, asdict(recipe), fingerprints) if team.leads else {})
+        state = group.broadcast(checkpoint.load(path, asdict(recipe), fingerprints) if group.is_rank_zero else {})
         self.step: int = state.get("step", 0)
         self.history = [Progress(**entry) for entry in state.get("history", [])]
         #: The step, validation loss and weights of the best network so far.
@@ -82,7 +82,7 @@ class Run:
             network.load_state_dict(state["network"])
             for optimiser, saved in zip(self._optimisers, state["optimisers"], strict=True):
                 optimiser.load_state_dict(saved)
-        self._joined = team.joined(self._objective)
+        self._wrapped = group.wrapped(self._objective)
         for earlier in self.history:
             report(earlier)
 
@@ -90,22 +90,22 @@ class Run:
     def has_stalled(self) -> bool:
         return bool(self.best) and self.step - self.best["step"] > self._recipe.patience * self._recipe.steps
 
-    def advance(self, material: Material, validation: Sequence[Batch], until: int, workers: int) -> None:
+    def advance(self, training_data: TrainingData, validation: Sequence[Batch], until: int, workers: int) -> None:
         """Up to the step `until`, unless the validation loss stalls."""
-        if self.step >= until or self._team.agreed(self.has_stalled):
+        if self.step >= until or self._group.broadcast(self.has_stalled):
             return
-        recipe, team, first = self._recipe, self._team, self.step
-        size, between = math.ceil(recipe.batch_size / team.size), np.clip(recipe.steps // 15, 1, _MOST_STEPS_BETWEEN)
+        recipe, group, first = self._recipe, self._group, self.step
+        size, between = math.ceil(recipe.batch_size / group.size), np.clip(recipe.steps // 15, 1, _MOST_STEPS_BETWEEN)
         terms, waited, started, reported = defaultdict(list), 0.0, 0.0, time.monotonic()
         self._objective.learn(statistics=not self._fine_tunes)
         asked = None
-        for batch in dataloader.batches(recipe, material, size, (first, team.rank), workers):
+        for batch in dataloader.batches(recipe, training_data, size, (first, group.rank), workers):
             now = time.monotonic()
             started, waited = started or now, waited + now - (asked or now)
             for name, term in self._learn(batch).items():
                 terms[name].append(term.detach())
             due = self.step % between == 0 or self.step == until
-            if team.leads and (due or now - reported > _MOST_SECONDS_BETWEEN):
+            if group.is_rank_zero and (due or now - reported > _MOST_SECONDS_BETWEEN):
                 loss = self._validate(validation) if due and validation else None
                 took, reported = time.monotonic() - started, time.monotonic()
                 progress = Progress(
@@ -119,7 +119,7 @@ class Run:
                 terms.clear()
                 self._save(progress)
                 self._report(progress)
-            if self.step == until or (due and team.agreed(self.has_stalled)):
+            if self.step == until or (due and group.broadcast(self.has_stalled)):
                 return
             asked = time.monotonic()
 
@@ -131,7 +131,7 @@ class Run:
 
     def _learn(self, batch: Batch) -> dict[str, Tensor]:
         recipe, scaler = self._recipe, self._scaler
-        terms: dict[str, Tensor] = self._joined(batch)
+        terms: dict[str, Tensor] = self._wrapped(batch)
         self._network.zero_grad()
         scaler.scale(torch.stack(list(terms.values())).sum()).backward()
         for optimiser in self._optimisers:

@@ -15,7 +15,7 @@ def dice_loss(probability: Tensor, truth: Tensor) -> Tensor:
     return 1 - (2 * (probability * truth).sum() + 1) / (probability.sum() + truth.sum() + 1)
 
 
-def survey(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
+def localisation(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
     out = network(batch["image"]).float().movedim(1, -1)
     share, inside = batch["share"], batch["share"] > 0
     kind = out[..., channels.KIND]

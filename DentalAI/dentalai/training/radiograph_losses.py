@@ -26,7 +26,7 @@ def teeth(network: Any, batch: Batch) -> dict[str, Tensor]:
         reduction="none",
         label_smoothing=0.01,
     )
-    buried = F.binary_cross_entropy_with_logits(
+    unerupted = F.binary_cross_entropy_with_logits(
         logits[..., -1].mean(2), batch["unerupted"][:, :count], reduction="none"
     )
 
@@ -40,7 +40,7 @@ def teeth(network: Any, batch: Batch) -> dict[str, Tensor]:
     return {
         "heat": 2 * misses.sum() / bell.sum().clamp(min=1),
         "number": 0.7 * (weight * wrong.mean(2)).sum(),
-        "unerupted": (weight * buried).sum(),
+        "unerupted": (weight * unerupted).sum(),
         "dice": 3 * (outlined * dice).sum(),
         "entropy": 2 * (outlined * entropy).sum(),
         "restorations": 15 * F.binary_cross_entropy_with_logits(areas, batch["areas"], labelled)
@@ -48,7 +48,7 @@ def teeth(network: Any, batch: Batch) -> dict[str, Tensor]:
     }
 
 
-def survey(network: Any, batch: Batch) -> dict[str, Tensor]:
+def image_type(network: Any, batch: Batch) -> dict[str, Tensor]:
     maps = network(batch["image"]).float()
     means, place = maps.mean((2, 3)), batch["place"]
     near = ((place.abs() * channels.PLACE_UNIT) < place.new_tensor((250, 110))[:, None, None]).all(1).float()
@@ -86,8 +86,8 @@ def intraoral(network: Any, batch: Batch) -> dict[str, Tensor]:
     # A cell of the output stands for several pixels, and is scored against each.
     bits = F.pixel_unshuffle(bits[:, None], stride).movedim(1, 0).int()
     allowed, sure = F.embedding(bits, sets), F.embedding(bits, sets * (sets.sum(1, keepdim=True) == 1)).mean(0)
-    chances = logits.softmax(-1)
-    entropy = -((allowed * chances).sum(-1) + 1e-7).log().mean()
+    probabilities = logits.softmax(-1)
+    entropy = -((allowed * probabilities).sum(-1) + 1e-7).log().mean()
     known = sure + 1 - allowed.mean(0)
-    hit, sizes = (chances * sure).flatten(0, 2).sum(0), (chances * known + sure).flatten(0, 2).sum(0)
+    hit, sizes = (probabilities * sure).flatten(0, 2).sum(0), (probabilities * known + sure).flatten(0, 2).sum(0)
     return {"entropy": entropy, "dice": (1 - (2 * hit + 1) / (sizes + 1))[1:].mean()}

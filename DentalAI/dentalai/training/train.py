@@ -16,7 +16,7 @@ from safetensors.torch import load
 
 from dentalai import networks
 from dentalai.datasets.samplers.cbct_slices import fitted_proportions
-from dentalai.datasets.training_data import Material
+from dentalai.datasets.training_data import TrainingData
 from dentalai.errors import DentalAIError
 from dentalai.models.card import WEIGHTS_FILE, Card
 from dentalai.models.export import write_model
@@ -24,9 +24,9 @@ from dentalai.models.runtime import Models, network_runner
 from dentalai.models.store import folder_of
 from dentalai.system import atomic
 from dentalai.training import dataloader
-from dentalai.training.data import Gathered, gather, model_labelled
-from dentalai.training.distributed import Team, team
-from dentalai.training.loop import Run
+from dentalai.training.data import DataSplit, load_data, pseudo_labelled
+from dentalai.training.distributed import ProcessGroup, process_group
+from dentalai.training.loop import Trainer
 from dentalai.training.losses import Batch
 from dentalai.training.plan import Plan, scratch_folder
 from dentalai.training.progress import Progress
@@ -41,8 +41,8 @@ _VALIDATION_BATCHES = 6
 def check(plan: Plan) -> list[str]:
     """Read the data as training would, and return what is worth knowing. Its problems are raised."""
     with atomic.scratch() as scratch:
-        gathered = _gathered(plan, plan.to_recipe(), scratch)
-    return [*gathered.notes, f"it would learn from {gathered.description}"]
+        split = _loaded(plan, plan.to_recipe(), scratch)
+    return [*split.notes, f"it would learn from {split.description}"]
 
 
 def train(plan: Plan, report: Report = print, recipe: Recipe | None = None) -> Card | None:
@@ -54,38 +54,38 @@ def train(plan: Plan, report: Report = print, recipe: Recipe | None = None) -> C
     if out.exists():
         raise DentalAIError(f"{out} already exists; choose a new folder for the model")
     task, checkpoint = task_of(recipe), out.with_name(f"{out.name}.checkpoint")
-    with team() as members, _scratch(out, members) as scratch:
-        report = report if members.leads else lambda _: None
+    with process_group() as group, _scratch(out, group) as scratch:
+        report = report if group.is_rank_zero else lambda _: None
         torch.manual_seed(recipe.seed)
         settings = networks.settings_for(task.network, recipe.preset, {**recipe.network, **task.fixed_settings})
         network = networks.build(task.network, settings)
         parent = _start_from(network, folder_of(plan.start)) if plan.start else None
-        if recipe.pretrained and members.leads and not checkpoint.exists():
+        if recipe.pretrained and group.is_rank_zero and not checkpoint.exists():
             _start_encoder(network, plan.encoder)
-        gathered = _gathered(plan, recipe, scratch)
-        for note in gathered.notes:
+        split = _loaded(plan, recipe, scratch)
+        for note in split.notes:
             report(note)
-        material, validation = _with_teeth(recipe, gathered)
+        training_data, validation = _with_teeth(recipe, split)
         if recipe.epochs:
-            cases = sum(len(part.cases) for part in material.sets)
+            cases = sum(len(part.cases) for part in training_data.sets)
             recipe = replace(recipe, steps=recipe.epochs * math.ceil(cases / recipe.batch_size))
-        held = _validation_batches(recipe, validation, report) if members.leads else []
-        run = Run(
+        held = _validation_batches(recipe, validation, report) if group.is_rank_zero else []
+        run = Trainer(
             network,
             recipe,
-            members,
+            group,
             checkpoint,
-            fingerprints=gathered.fingerprints,
+            fingerprints=split.fingerprints,
             fine_tunes=bool(parent),
             report=report,
         )
-        with _workers(plan, members) as workers:
+        with _workers(plan, group) as workers:
             for until in (*(step for step in sorted(recipe.self_label_at) if step < recipe.steps), recipe.steps):
-                run.advance(material, held, until, workers)
+                run.advance(training_data, held, until, workers)
                 if until < recipe.steps:
-                    runner = network_runner(network, str(members.device))
-                    material = model_labelled(gathered.training, runner, recipe.preprocessing)
-        if not members.leads:
+                    runner = network_runner(network, str(group.device))
+                    training_data = pseudo_labelled(split.training, runner, recipe.preprocessing)
+        if not group.is_rank_zero:
             return None
         if run.best:
             report(
@@ -100,8 +100,8 @@ def train(plan: Plan, report: Report = print, recipe: Recipe | None = None) -> C
             preprocessing=recipe.preprocessing,
             classes=list(task.classes),
             thresholds=recipe.thresholds,
-            fitted=_fitted(recipe, material, parent) if task.network == "yolo" else {},
-            training={"recipe": asdict(recipe), "step": run.best.get("step", run.step), **_lineage(gathered, parent)},
+            fitted=_fitted(recipe, training_data, parent) if task.network == "yolo" else {},
+            training={"recipe": asdict(recipe), "step": run.best.get("step", run.step), **_lineage(split, parent)},
             terms=recipe.terms,
         )
         card = write_model(out, card, network, np.zeros((1, *input_shape(recipe.preprocessing)), np.float32))
@@ -109,15 +109,15 @@ def train(plan: Plan, report: Report = print, recipe: Recipe | None = None) -> C
         return card
 
 
-def _gathered(plan: Plan, recipe: Recipe, scratch: Path) -> Gathered:
+def _loaded(plan: Plan, recipe: Recipe, scratch: Path) -> DataSplit:
     data, cases = (Path(folder) if folder else None for folder in (plan.data, plan.cases))
-    return gather(recipe, data, cases, scratch, skip_faulty=plan.skip_faulty)
+    return load_data(recipe, data, cases, scratch, skip_faulty=plan.skip_faulty)
 
 
 @contextmanager
-def _scratch(out: Path, members: Team) -> Iterator[Path]:
+def _scratch(out: Path, group: ProcessGroup) -> Iterator[Path]:
     """A run that was killed has left its own."""
-    folder = scratch_folder(out, members.rank)
+    folder = scratch_folder(out, group.rank)
     folder.parent.mkdir(parents=True, exist_ok=True)
     try:
         with filelock.FileLock(lock := f"{folder}.lock", timeout=0):
@@ -133,9 +133,9 @@ def _scratch(out: Path, members: Team) -> Iterator[Path]:
 
 
 @contextmanager
-def _workers(plan: Plan, members: Team) -> Iterator[int]:
+def _workers(plan: Plan, group: ProcessGroup) -> Iterator[int]:
     """How many processes make samples. Torch leaves them their cores."""
-    workers = dataloader.usual_workers(members) if plan.workers is None else plan.workers
+    workers = dataloader.default_workers(group) if plan.workers is None else plan.workers
     threads = torch.get_num_threads()
     torch.set_num_threads(max(1, min(threads, dataloader.cores() - workers)))
     try:
@@ -161,37 +161,37 @@ def _start_encoder(network: Any, encoder: str | None) -> None:
     network.encoder.start_from(None if encoder == "download" else encoder)
 
 
-def _with_teeth(recipe: Recipe, gathered: Gathered) -> list[Material]:
-    materials = [gathered.training, gathered.validation]
+def _with_teeth(recipe: Recipe, split: DataSplit) -> list[TrainingData]:
+    materials = [split.training, split.validation]
     if not task_of(recipe).needs_teeth:
         return materials
     teacher = Models()["panoramic-teeth"]
-    return [model_labelled(material, teacher.outputs, teacher.card.preprocessing) for material in materials]
+    return [pseudo_labelled(training_data, teacher.outputs, teacher.card.preprocessing) for training_data in materials]
 
 
-def _validation_batches(recipe: Recipe, material: Material, report: Report) -> list[Batch]:
-    if not material.sets:
+def _validation_batches(recipe: Recipe, training_data: TrainingData, report: Report) -> list[Batch]:
+    if not training_data.sets:
         return []
     try:
-        return list(islice(dataloader.batches(recipe, material, recipe.batch_size, ()), _VALIDATION_BATCHES))
+        return list(islice(dataloader.batches(recipe, training_data, recipe.batch_size, ()), _VALIDATION_BATCHES))
     except DentalAIError as error:
         report(f"training will not stop early, because among the validation cases {error}")
         return []
 
 
-def _fitted(recipe: Recipe, material: Material, parent: Card | None) -> dict[str, Any]:
+def _fitted(recipe: Recipe, training_data: TrainingData, parent: Card | None) -> dict[str, Any]:
     """The proportions of a tooth that no case has come from the model before, or from simulated heads."""
-    rng, real = np.random.default_rng(recipe.seed), [part for part in material.sets if part.cases]
-    usual = parent.fitted["proportions"] if parent else fitted_proportions(rng, replace(material, sets=[]), 60)
-    own = fitted_proportions(rng, replace(material, sets=real), min(60, 4 * len(real[0].cases))) if real else {}
+    rng, real = np.random.default_rng(recipe.seed), [part for part in training_data.sets if part.cases]
+    usual = parent.fitted["proportions"] if parent else fitted_proportions(rng, replace(training_data, sets=[]), 60)
+    own = fitted_proportions(rng, replace(training_data, sets=real), min(60, 4 * len(real[0].cases))) if real else {}
     return {"proportions": {**usual, **own}}
 
 
-def _lineage(gathered: Gathered, parent: Card | None) -> dict[str, Any]:
+def _lineage(split: DataSplit, parent: Card | None) -> dict[str, Any]:
     if parent is None:
-        return {"data": gathered.description, "fingerprints": gathered.fingerprints}
+        return {"data": split.description, "fingerprints": split.fingerprints}
     return {
-        "data": f"{gathered.description}. It started from {parent.name}, which learned from {parent.training['data']}",
-        "fingerprints": list(dict.fromkeys([*parent.training.get("fingerprints", []), *gathered.fingerprints])),
+        "data": f"{split.description}. It started from {parent.name}, which learned from {parent.training['data']}",
+        "fingerprints": list(dict.fromkeys([*parent.training.get("fingerprints", []), *split.fingerprints])),
         "credits": parent.credits,
     }

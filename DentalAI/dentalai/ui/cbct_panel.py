@@ -7,7 +7,7 @@ import slicer
 from dentalai import DISCLAIMER
 from dentalai.findings import METHODS
 from dentalai.scene import views
-from dentalai.scene.cbct.result import SceneResult
+from dentalai.scene.cbct.result import ScanSceneResult
 from dentalai.ui import widgets
 from dentalai.ui.cbct_results import ResultsSection
 from dentalai.ui.detect_panel import DetectPanel
@@ -41,7 +41,7 @@ class CbctPanel(DetectPanel):
         job = self._logic.startDetect(self.volume_choice.currentNode(), METHODS[self.method_choice.currentIndex])
         self.progress.follow(job, self._present)
 
-    def _present(self, result: SceneResult) -> None:
+    def _present(self, result: ScanSceneResult) -> None:
         self.results.panorama.setChecked(False)
         views.show_volume(result.volume)
         if roi := next((result.roi(tooth.id) for tooth in result.findings.teeth), None):

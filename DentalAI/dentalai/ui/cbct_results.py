@@ -5,15 +5,16 @@ import qt
 from dentalai import teeth
 from dentalai.corrections.chart import tooth_by_id
 from dentalai.scene import views
-from dentalai.scene.cbct.workspace import Workspace
+from dentalai.scene.cbct.workspace import ScanWorkspace
 from dentalai.ui import widgets
 from dentalai.ui.chart_section import ChartSection
 
 
 class ResultsSection(ChartSection):
-    def __init__(self, workspace: Workspace) -> None:
+    _workspace: ScanWorkspace
+
+    def __init__(self, workspace: ScanWorkspace) -> None:
         super().__init__(workspace, self._show_scan, self._jump)
-        self._workspace = workspace
         self.block_button = widgets.button("Adjust block", self._adjust_block, "Drag the block; its teeth follow.")
         self.block_button.setCheckable(True)
         self._corrections = widgets.column(

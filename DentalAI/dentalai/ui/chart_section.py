@@ -7,7 +7,7 @@ import slicer
 
 from dentalai import teeth
 from dentalai.corrections.chart import tooth_by_id
-from dentalai.scene.workspace import Shelf
+from dentalai.scene.workspace import Workspace
 from dentalai.ui import widgets
 from dentalai.ui.chart import ToothChart
 
@@ -15,8 +15,8 @@ from dentalai.ui.chart import ToothChart
 class ChartSection:
     """Subclasses lay it out."""
 
-    def __init__(self, workspace: Shelf[Any], on_choose: Callable[[], None], on_select: Callable[[], None]) -> None:
-        self._shelf, self._on_choose, self._on_select = workspace, on_choose, on_select
+    def __init__(self, workspace: Workspace[Any], on_choose: Callable[[], None], on_select: Callable[[], None]) -> None:
+        self._workspace, self._on_choose, self._on_select = workspace, on_choose, on_select
         self._selected: str | None = None
         self.widget, self._form = widgets.section("Results")
         self.result_choice = widgets.choice(on_choose=self._choose_result)
@@ -29,7 +29,7 @@ class ChartSection:
 
     def _show_chart(self) -> Any:
         """Refresh the common parts, and return the chosen tooth or None."""
-        results, result = self._shelf.results, self._shelf.shown
+        results, result = self._workspace.results, self._workspace.shown
         self.widget.setVisible(bool(results))
         widgets.set_choices(self.result_choice, [r.name for r in results], results.index(result) if result else -1)
         for widget in (self.summary, self.chart.widget, self.details, self.limits):
@@ -47,23 +47,23 @@ class ChartSection:
 
     def _choose_result(self) -> None:
         self._selected = None
-        self._shelf.show(self._shelf.results[self.result_choice.currentIndex])
+        self._workspace.show(self._workspace.results[self.result_choice.currentIndex])
         self._on_choose()
 
     def _select(self, tooth_id: str) -> None:
         self._selected = tooth_id
-        if (result := self._shelf.shown) and (fdi := tooth_by_id(result.findings, tooth_id).fdi):
+        if (result := self._workspace.shown) and (fdi := tooth_by_id(result.findings, tooth_id).fdi):
             self.number_choice.setCurrentIndex(teeth.PERMANENT.index(fdi))
         self._on_select()
 
     def _renumber(self) -> None:
-        if (result := self._shelf.shown) and self._selected:
+        if (result := self._workspace.shown) and self._selected:
             fdi = teeth.PERMANENT[self.number_choice.currentIndex]
             old, self._selected = self._selected, f"tooth_{fdi}"
             result.renumber(old, fdi)
 
     def _delete(self) -> None:
-        result, tooth_id = self._shelf.shown, self._selected
+        result, tooth_id = self._workspace.shown, self._selected
         if (
             result
             and tooth_id
@@ -72,7 +72,7 @@ class ChartSection:
             result.delete(tooth_id)
 
     def _edit_outline(self) -> None:
-        if result := self._shelf.shown:
+        if result := self._workspace.shown:
             slicer.util.selectModule("SegmentEditor")
             editor = slicer.util.getModuleWidget("SegmentEditor").editor
             editor.setSegmentationNode(result.part("segmentation"))

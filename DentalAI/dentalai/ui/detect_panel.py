@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import slicer
 
 from dentalai import teeth
-from dentalai.errors import DentalAIError, Several
+from dentalai.errors import DentalAIError, MultipleImagesError
 from dentalai.models.cuda import has_driver
 from dentalai.scene import installation
 from dentalai.system.settings import notation
@@ -109,10 +109,10 @@ class DetectPanel:
             self.progress.follow(job, lambda node: self.volume_choice.setCurrentNodeID(node.GetID()), self._offer)
 
     def _offer(self, error: DentalAIError) -> bool:
-        if isinstance(error, Several):
+        if isinstance(error, MultipleImagesError):
             widgets.set_choices(self.image_choice, error.choices, 0)
             self._several.setVisible(True)
-        return isinstance(error, Several)
+        return isinstance(error, MultipleImagesError)
 
     def _open_chosen(self) -> None:
         self._open(*self._paths, choice=self.image_choice.currentIndex + 1)

@@ -10,7 +10,7 @@ from dentalai.scene.radiograph.workspace import RadiographWorkspace
 from dentalai.ui import widgets
 
 
-class CariesList:
+class FindingsList:
     def __init__(self, workspace: RadiographWorkspace) -> None:
         self._workspace = workspace
         self._rows: list[Lesion] = []

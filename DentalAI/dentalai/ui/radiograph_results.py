@@ -7,14 +7,15 @@ from dentalai.panoramic.canines import CANINES
 from dentalai.scene.radiograph.workspace import RadiographWorkspace
 from dentalai.ui import widgets
 from dentalai.ui.chart_section import ChartSection
-from dentalai.ui.findings_list import CariesList
+from dentalai.ui.findings_list import FindingsList
 
 
 class RadiographResults(ChartSection):
+    _workspace: RadiographWorkspace
+
     def __init__(self, workspace: RadiographWorkspace) -> None:
         super().__init__(workspace, self.refresh, self._highlight)
-        self._workspace = workspace
-        self.caries = CariesList(workspace)
+        self.caries = FindingsList(workspace)
         self.unerupted, self.lines = qt.QCheckBox("Has not erupted"), qt.QCheckBox("Canine lines")
         self.unerupted.clicked.connect(widgets.guarded(self._set_unerupted))
         self.lines.setToolTip("Drag the end of a line, and the canines' figures follow.")

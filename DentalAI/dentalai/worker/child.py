@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from dentalai.errors import DentalAIError, Several
+from dentalai.errors import DentalAIError, MultipleImagesError
 from dentalai.worker import EVENTS_FILE
 
 
@@ -22,7 +22,7 @@ def serve(actions: Mapping[str, Callable[..., object]]) -> None:
         tell(folder, pid=os.getpid())
         try:
             answer = actions[request.pop("action")](folder, **request)
-        except Several as error:
+        except MultipleImagesError as error:
             tell(folder, error=str(error), choices=error.choices)
         except (DentalAIError, MemoryError, OSError) as error:
             tell(folder, error=str(error) or "there is not enough memory")

@@ -15,7 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, Generic, TypeVar
 
-from dentalai.errors import DentalAIError, Several
+from dentalai.errors import DentalAIError, MultipleImagesError
 from dentalai.system import atomic
 from dentalai.worker import EVENTS_FILE
 
@@ -182,5 +182,5 @@ class Job(Generic[T]):
         if "trace" in state:
             _log.error(state["trace"])
         if "choices" in state:
-            return Several(state["error"], state["choices"])
+            return MultipleImagesError(state["error"], state["choices"])
         return DentalAIError(state.get("error") or f"the analysis process ended ({self._worker.last_words()})")

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dentalai import teeth
 from dentalai.cbct.slices.detections import Detections
 from dentalai.cbct.slices.tracks import Track
-from dentalai.charting.numbering import Number
+from dentalai.charting.numbering import ToothNumber
 
 NETWORK = "faster_rcnn"
 _LEAST_SLICES = 3
 
 
-def numbered_tracks(slices: Sequence[Detections], threshold: float) -> tuple[list[Track], list[Number]]:
+def numbered_tracks(slices: Sequence[Detections], threshold: float) -> tuple[list[Track], list[ToothNumber]]:
     """Each number's best box in each slice, as one tooth."""
     tracks, numbers = [], []
     for index, fdi in enumerate(teeth.BOTH_ARCHES):
@@ -24,5 +24,5 @@ def numbered_tracks(slices: Sequence[Detections], threshold: float) -> tuple[lis
                 track.scores.append(score)
         if len(track.heights) >= _LEAST_SLICES:
             tracks.append(track)
-            numbers.append(Number(fdi, 1.0))
+            numbers.append(ToothNumber(fdi, 1.0))
     return tracks, numbers

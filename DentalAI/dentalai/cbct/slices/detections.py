@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dentalai.cbct import channels
-from dentalai.cbct.localisation import Survey
+from dentalai.cbct.localisation import Localisation
 from dentalai.geometry import Array, Grid, rectangle_iou, rectangle_middles
 from dentalai.models.runtime import Model
 from dentalai.volume import Volume
@@ -48,27 +48,29 @@ class Detections:
         return found
 
 
-def planes(scan: Volume, survey: Survey, heights: Array, center: Array, window_mm: float, pixels: int) -> Array:
+def planes(
+    scan: Volume, localisation: Localisation, heights: Array, center: Array, window_mm: float, pixels: int
+) -> Array:
     """Levelled axial images at `heights`."""
-    frame, pixel_mm = survey.frame, window_mm / pixels
+    frame, pixel_mm = localisation.frame, window_mm / pixels
     grids = (Grid.around(frame.from_head(np.r_[center, z]), (1, pixels, pixels), pixel_mm, frame.axes) for z in heights)
-    return np.concatenate([survey.grey.view(scan, grid) for grid in grids])
+    return np.concatenate([localisation.normalisation.view(scan, grid) for grid in grids])
 
 
-def classify(scan: Volume, survey: Survey, model: Model, heights: Array) -> Array:
+def classify(scan: Volume, localisation: Localisation, model: Model, heights: Array) -> Array:
     """How many jaws have teeth in each slice."""
     settings = model.card.preprocessing
-    images = planes(scan, survey, heights, WINDOW_CENTER, settings["window_mm"], settings["pixels"])
+    images = planes(scan, localisation, heights, WINDOW_CENTER, settings["window_mm"], settings["pixels"])
     return np.asarray(model(images[:, None]).argmax(1))
 
 
 def detect(
-    scan: Volume, survey: Survey, model: Model, heights: Array, center: Array, window_mm: float
+    scan: Volume, localisation: Localisation, model: Model, heights: Array, center: Array, window_mm: float
 ) -> list[Detections]:
     settings = model.card.preprocessing
     needed = heights[:, None] + settings["context_mm"] * np.array([-1, 0, 1])
     unique, where = np.unique(needed.round(4), return_inverse=True)
-    images = planes(scan, survey, unique, center, window_mm, settings["pixels"])
+    images = planes(scan, localisation, unique, center, window_mm, settings["pixels"])
     found = []
     for height, output in zip(heights, model(images[where.reshape(-1, 3)]), strict=True):
         middle, size = output[:2].T * window_mm / settings["pixels"], output[2:4].T * window_mm / settings["pixels"]

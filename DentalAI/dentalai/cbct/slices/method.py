@@ -10,12 +10,12 @@ from scipy.special import log_softmax
 
 from dentalai import teeth
 from dentalai.cbct import arch, charting, zones
-from dentalai.cbct.localisation import Survey, kind_shares
+from dentalai.cbct.localisation import Localisation, kind_shares
 from dentalai.cbct.slices import baseline, detections
 from dentalai.cbct.slices.detections import Detections
 from dentalai.cbct.slices.division import divide
 from dentalai.cbct.slices.tracks import Track, follow
-from dentalai.charting.numbering import Number, number_jaw
+from dentalai.charting.numbering import ToothNumber, number_jaw
 from dentalai.findings import Findings, SliceBox
 from dentalai.geometry import Array, rectangle_middles, rectangle_union
 from dentalai.imaging.segments import Segment
@@ -37,7 +37,7 @@ _LEAST_HEIGHT_MM, _LEAST_BURIED_HEIGHT_MM = 9.0, 6.0
 #: The survey must see this share of tooth in or beside a section's cell.
 _LEAST_SHARE = 0.2
 #: A tooth that starts this much further from the bite than most has not erupted.
-_BURIED_MM = 6.0
+_UNERUPTED_MM = 6.0
 #: Added on every side of a tooth's box, as in the paper, so that it holds the whole tooth.
 _MARGIN_MM = 0.4
 #: How far a tooth usually is from where the division puts it.
@@ -49,11 +49,11 @@ Blocks = dict[teeth.Jaw, Callable[[float], Array]]
 
 
 def detect(
-    scan: Volume, survey: Survey, models: Models, findings: Findings, step: Callable[[str], None]
+    scan: Volume, localisation: Localisation, models: Models, findings: Findings, step: Callable[[str], None]
 ) -> list[Segment]:
     step("Finding the zones")
-    scan = scan.around(survey.window, 0.5)
-    classes = detections.classify(scan, survey, models["cbct-zones"], _CLASSIFIED_HEIGHTS)
+    scan = scan.around(localisation.window, 0.5)
+    classes = detections.classify(scan, localisation, models["cbct-zones"], _CLASSIFIED_HEIGHTS)
     found_zones = np.array(zones.zones_of(np.array(zones.switched(classes.tolist())), _CLASSIFIED_HEIGHTS, 0.0))
     spans: dict[teeth.Jaw, Span] = {}
     for jaw in teeth.JAWS:
@@ -66,42 +66,44 @@ def detect(
     blocks: Blocks = {}
     if spans and model.card.network == baseline.NETWORK:
         window = detections.WINDOW_CENTER, _WINDOW_RANGE_MM[1]
-        slices = detections.detect(scan, survey, model, _heights(spans, model), *window)
+        slices = detections.detect(scan, localisation, model, _heights(spans, model), *window)
         tracks, numbers = baseline.numbered_tracks(slices, model.card.thresholds["section"])
     else:
-        (slices, tracks), numbers = _read_slices(scan, survey, model, spans) if spans else ([], []), []
+        (slices, tracks), numbers = _read_slices(scan, localisation, model, spans) if spans else ([], []), []
         step("Numbering the teeth")
         for jaw in teeth.JAWS:
             if own := [track for track in tracks if track.jaw == jaw]:
                 blocks[jaw] = _blocks(slices, own)
                 numbers += _number(own, blocks[jaw], model.card.fitted["proportions"])
-    _report(findings, survey, tracks, numbers, blocks)
+    _report(findings, localisation, tracks, numbers, blocks)
     zones.assign(findings, [(track.jaw, *track.extent) for track in tracks])
     return []
 
 
 def _read_slices(
-    scan: Volume, survey: Survey, model: Model, spans: dict[teeth.Jaw, Span]
+    scan: Volume, localisation: Localisation, model: Model, spans: dict[teeth.Jaw, Span]
 ) -> tuple[list[Detections], list[Track]]:
     """The detections in the main area, and the teeth that they make, in the order of the upper then the lower arch."""
     keys = np.unique([z for low, high in spans.values() for z in (low + _KEY_INSET_MM, high - _KEY_INSET_MM)])
-    wide = detections.detect(scan, survey, model, keys, detections.WINDOW_CENTER, model.card.preprocessing["window_mm"])
+    wide = detections.detect(
+        scan, localisation, model, keys, detections.WINDOW_CENTER, model.card.preprocessing["window_mm"]
+    )
     areas, scores = zip(*(found.best("main_area") for found in wide), strict=True)
     area = np.average(areas, 0, np.square(scores) + 1e-9)
     center, window_mm = rectangle_middles(area), float(np.clip((area[2:] - area[:2]).max() + 10, *_WINDOW_RANGE_MM))
 
     threshold = model.card.thresholds["section"]
     if "slice_step_mm" in model.card.thresholds:
-        slices = detections.detect(scan, survey, model, _heights(spans, model), center, window_mm)
+        slices = detections.detect(scan, localisation, model, _heights(spans, model), center, window_mm)
         tracks = [
             track
-            for track in follow([_vetoed(found, survey) for found in slices], threshold, _REACH_MM)
-            if _is_tooth(track, survey)
+            for track in follow([_vetoed(found, localisation) for found in slices], threshold, _REACH_MM)
+            if _is_tooth(track, localisation)
         ]
     else:  # as published: the key slices alone, whose boxes the rest of their zone shares
         slices, tracks = [], []
         for jaw, (low, high) in spans.items():
-            own = detections.detect(scan, survey, model, _crown_keys(jaw, spans), center, window_mm)
+            own = detections.detect(scan, localisation, model, _crown_keys(jaw, spans), center, window_mm)
             slices += own
             for track in (track for track in follow(own, threshold, np.inf) if track.jaw == jaw):
                 rectangles = [track.rectangles[0], track.rectangles[-1]]
@@ -122,22 +124,22 @@ def _crown_keys(jaw: teeth.Jaw, spans: dict[teeth.Jaw, Span]) -> Array:
     return np.sort(sign * (start + np.array([_KEY_INSET_MM, _CROWN_ZONE_MM - _KEY_INSET_MM])))
 
 
-def _vetoed(found: Detections, survey: Survey) -> Detections:
+def _vetoed(found: Detections, localisation: Localisation) -> Detections:
     """Without the sections where the survey sees no tooth: in one slice, a canal or a socket looks like a root."""
     middles = rectangle_middles(found.rectangles)
-    points = survey.frame.from_head(np.column_stack([middles, np.full(len(middles), found.height)]))
+    points = localisation.frame.from_head(np.column_stack([middles, np.full(len(middles), found.height)]))
     scores = found.scores.copy()
-    scores[survey.near_tooth[survey.cells_of(points)] < _LEAST_SHARE, -2:] = 0
+    scores[localisation.near_tooth[localisation.cells_of(points)] < _LEAST_SHARE, -2:] = 0
     return Detections(found.height, found.rectangles, scores)
 
 
-def _is_tooth(track: Track, survey: Survey) -> bool:
+def _is_tooth(track: Track, localisation: Localisation) -> bool:
     """Short stacks of sections near the bite are cut-off cusps or crowns without a root."""
     depths = track.depths
     if np.ptp(depths) < (_LEAST_HEIGHT_MM if depths.min() < 5 else _LEAST_BURIED_HEIGHT_MM):
         return False
-    cells = survey.cells_of(survey.frame.from_head(np.column_stack([track.middles, track.heights])))
-    is_natural = survey.tooth[cells].max() > 0.6 and kind_shares(survey.at(cells))["artificial"] < 0.8
+    cells = localisation.cells_of(localisation.frame.from_head(np.column_stack([track.middles, track.heights])))
+    is_natural = localisation.tooth[cells].max() > 0.6 and kind_shares(localisation.at(cells))["artificial"] < 0.8
     least_score = np.interp(np.ptp(depths), (9, 14), (0.7, 0.5))  # an island of dense bone is short
     return bool(is_natural and np.percentile(track.scores, 70) > least_score)
 
@@ -158,12 +160,14 @@ def _blocks(slices: list[Detections], tracks: list[Track]) -> Callable[[float], 
     return at
 
 
-def _number(tracks: list[Track], blocks: Callable[[float], Array], proportions: dict[str, list[float]]) -> list[Number]:
+def _number(
+    tracks: list[Track], blocks: Callable[[float], Array], proportions: dict[str, list[float]]
+) -> list[ToothNumber]:
     jaw = tracks[0].jaw
     shares = np.array([proportions[str(fdi)] for fdi in teeth.ARCH[jaw]])
     block_of_place = [teeth.block_index(fdi) for fdi in teeth.ARCH[jaw]]
     starts = np.array([track.depths.min() for track in tracks])
-    buried = starts > np.percentile(starts, 30) + _BURIED_MM
+    unerupted = starts > np.percentile(starts, 30) + _UNERUPTED_MM
     evidence = []
     for track in tracks:
         places = np.array([divide(blocks(height)[block_of_place], shares) for height in track.heights])
@@ -172,31 +176,31 @@ def _number(tracks: list[Track], blocks: Callable[[float], Array], proportions: 
         evidence.append(-4 * np.log1p((miss_mm / _DIVISION_ERROR_MM) ** 2 / 7))  # Student's t, for the odd stray tooth
     # A buried tooth is rarely in its place, and in the front of the mouth it is most often a canine.
     is_canine = np.array(teeth.ARCH[jaw]) % 10 == 3
-    scores = log_softmax(np.where(buried[:, None], np.array(evidence) / 2 + 2 * is_canine, evidence), axis=1)
-    return number_jaw(jaw, scores, np.array([track.crown for track in tracks]), buried)
+    scores = log_softmax(np.where(unerupted[:, None], np.array(evidence) / 2 + 2 * is_canine, evidence), axis=1)
+    return number_jaw(jaw, scores, np.array([track.crown for track in tracks]), unerupted)
 
 
 def _report(
     findings: Findings,
-    survey: Survey,
+    localisation: Localisation,
     tracks: list[Track],
-    numbers: list[Number],
+    numbers: list[ToothNumber],
     blocks: Blocks,
 ) -> None:
-    frame = survey.frame
+    frame = localisation.frame
     shift, grow = np.tile(frame.origin[:2], 2), _MARGIN_MM * np.array([-1, -1, 1, 1])
     spans = {track: frame.origin[2] + np.array(track.extent) for track in tracks}
     boxes = [frame.box(rectangle_union(np.array(track.rectangles)) + grow + shift, *spans[track]) for track in tracks]
     ends = [box.center + np.outer((-1, 1), (box.size[2] / 2 + 0.6) * frame.axes[2]) for box in boxes]
     is_unnumbered = charting.add_teeth(
         findings,
-        survey,
+        localisation,
         numbers,
         [track.jaw for track in tracks],
         boxes,
         [float(np.median(track.scores)) for track in tracks],
-        [not survey.shows(own).all() for own in ends],
-        child=charting.looks_like_a_child(survey),
+        [not localisation.shows(own).all() for own in ends],
+        child=charting.looks_like_a_child(localisation),
     )
     if is_unnumbered:
         blocks = {}  # their names tell left from right

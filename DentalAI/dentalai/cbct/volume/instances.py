@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from dentalai.cbct.localisation import Survey
+from dentalai.cbct.localisation import Localisation
 from dentalai.cbct.volume.seeds import find_seeds
 from dentalai.geometry import Array, Box, Grid
 from dentalai.models.runtime import Model
@@ -16,7 +16,7 @@ _SURE = 0.85
 
 
 @dataclass(frozen=True, eq=False)
-class Separation:
+class Instances:
     grid: Grid
     image: Array
     probability: Array
@@ -24,22 +24,22 @@ class Separation:
     teeth: list[Array]
 
 
-def separate(scan: Volume, survey: Survey, model: Model) -> Separation:
+def separate(scan: Volume, localisation: Localisation, model: Model) -> Instances:
     voxel_mm, thresholds = model.card.preprocessing["voxel_mm"], model.card.thresholds
-    box = Box.bounding(survey.points, survey.frame.axes, _MARGIN_MM)
+    box = Box.bounding(localisation.points, localisation.frame.axes, _MARGIN_MM)
     grid = Grid.covering(box, voxel_mm, model.side_multiple)
-    image = survey.grey.view(scan.around(box, voxel_mm), grid)
+    image = localisation.normalisation.view(scan.around(box, voxel_mm), grid)
     tooth, core = expit(model(image[None, None])[0])
     # A true surface is sharp. A wide band of doubt, or a thread, is dense bone past an apex, and is left out.
     solid = _dilated(~_dilated(tooth < _SURE))
     inside = (tooth > thresholds["tooth"]) & _dilated(_dilated(solid))
     labels = np.zeros(grid.shape, np.int16)
-    for label, seed in enumerate(find_seeds(np.minimum(core, inside), thresholds["core"], grid, survey), 1):
+    for label, seed in enumerate(find_seeds(np.minimum(core, inside), thresholds["core"], grid, localisation), 1):
         labels[tuple(seed.T)] = label
     _grow(labels, inside)
     voxels = np.argwhere(labels)
     owners = labels[labels > 0]
-    return Separation(grid, image, tooth, [voxels[owners == label] for label in np.unique(owners)])
+    return Instances(grid, image, tooth, [voxels[owners == label] for label in np.unique(owners)])
 
 
 def _dilated(mask: Array) -> Array:

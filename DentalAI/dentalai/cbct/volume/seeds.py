@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import ndimage
 
-from dentalai.cbct.localisation import Survey
+from dentalai.cbct.localisation import Localisation
 from dentalai.geometry import Array, Grid
 
 _STRICTER = (0.75, 0.9, 0.97, 0.99)
@@ -20,14 +20,14 @@ _LEAST_CORE_MM3 = 15.0
 _GREATEST_BREAK_MM = 4.0
 
 
-def find_seeds(core: Array, threshold: float, grid: Grid, survey: Survey) -> list[Array]:
+def find_seeds(core: Array, threshold: float, grid: Grid, localisation: Localisation) -> list[Array]:
     """Each seed's voxel indices, one a row. `core` is a probability."""
-    centers = _expected_centers(survey)
+    centers = _expected_centers(localisation)
     if not len(centers):
         return []
     voxel_mm = float(grid.spacing[0])
     parts = [part for whole in _components(core > threshold) for part in _cut_where_unsure(whole, core, voxel_mm)]
-    pieces = [piece for part in parts for piece in _cut_by_votes(part, centers, grid, survey)]
+    pieces = [piece for part in parts for piece in _cut_by_votes(part, centers, grid, localisation)]
     seeds: dict[int, list[Array]] = defaultdict(list)
     for center, piece in sorted(pieces, key=lambda piece: -len(piece[1])):
         own = seeds[-len(seeds) - 1 if center is None else center]
@@ -41,10 +41,10 @@ def find_seeds(core: Array, threshold: float, grid: Grid, survey: Survey) -> lis
     return [seed for own in seeds.values() for seed in own]
 
 
-def _expected_centers(survey: Survey) -> Array:
+def _expected_centers(localisation: Localisation) -> Array:
     """The peaks of the cells' votes for their teeth's centres."""
-    votes, weights = survey.centers(survey.found), survey.tooth[survey.found]
-    grid = survey.image.grid
+    votes, weights = localisation.centers(localisation.found), localisation.tooth[localisation.found]
+    grid = localisation.image.grid
     density = np.histogramdd(grid.indices(votes), [np.arange(n + 1) - 0.5 for n in grid.shape], weights=weights)[0]
     density = ndimage.gaussian_filter(density.astype(np.float32), (1.5, 0.9, 0.9) / grid.spacing, truncate=2.5)
     return grid.points(np.argwhere((density == ndimage.maximum_filter(density, (9, 5, 5))) & (density > 0.1)))
@@ -71,13 +71,15 @@ def _cut_where_unsure(part: Array, core: Array, voxel_mm: float) -> list[Array]:
     return [part]
 
 
-def _cut_by_votes(part: Array, centers: Array, grid: Grid, survey: Survey) -> list[tuple[int | None, Array]]:
+def _cut_by_votes(
+    part: Array, centers: Array, grid: Grid, localisation: Localisation
+) -> list[tuple[int | None, Array]]:
     """The part or its pieces, each with the index of its centre, if the survey found one; nothing if it is no tooth."""
-    voxel_cells = np.ravel_multi_index(survey.cells_of(grid.points(part)), survey.cells.shape)
+    voxel_cells = np.ravel_multi_index(localisation.cells_of(grid.points(part)), localisation.cells.shape)
     flat_cells, cell_of_voxel = np.unique(voxel_cells, return_inverse=True)
-    cells = np.unravel_index(flat_cells, survey.cells.shape)
-    distances = np.linalg.norm(survey.centers(cells)[:, None] - centers, axis=2)
-    nearest, belief = distances.argmin(1)[cell_of_voxel], survey.tooth[cells][cell_of_voxel]
+    cells = np.unravel_index(flat_cells, localisation.cells.shape)
+    distances = np.linalg.norm(localisation.centers(cells)[:, None] - centers, axis=2)
+    nearest, belief = distances.argmin(1)[cell_of_voxel], localisation.tooth[cells][cell_of_voxel]
     sure = (distances.min(1) < 2.5)[cell_of_voxel] & (belief > 0.4)
     claims = np.flatnonzero(np.bincount(nearest, sure) * grid.voxel_mm3 > _TOOTH_CORE_MM3)
     if len(claims) > 1:

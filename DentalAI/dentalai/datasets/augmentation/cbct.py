@@ -5,28 +5,28 @@ from collections.abc import Iterator
 import numpy as np
 
 from dentalai.cbct.channels import INPUT_RANGE
-from dentalai.datasets.aligned_scans import Subject
-from dentalai.datasets.training_data import DataSet, Material, drawn
+from dentalai.datasets.aligned_scans import AlignedScan
+from dentalai.datasets.training_data import DataSet, TrainingData, weighted_draws
 from dentalai.geometry import Array, Grid, rotation
 from dentalai.phantom.head import Head, random_head
 from dentalai.phantom.scanner import expose, field_of_view
 from dentalai.phantom.tissues import render
 
 Sample = dict[str, Array]
-AnyHead = Head | Subject
+AnyHead = Head | AlignedScan
 
 _REPEATED_SHARE = 0.3
 
 
-def heads(rng: np.random.Generator, material: Material, uses: int) -> Iterator[AnyHead]:
+def heads(rng: np.random.Generator, training_data: TrainingData, uses: int) -> Iterator[AnyHead]:
     """Heads in random order, each about `uses` times, since making or reading one costs more than looking at it."""
-    sets = material.sets or [DataSet([], "cbct")]
+    sets = training_data.sets or [DataSet([], "cbct")]
     pool_size = 4 if any(part.cases for part in sets) else 12
     pool: list[AnyHead] = []
-    for subject, _ in drawn(rng, [(part.cases or [None], part) for part in sets]):
-        if subject and rng.random() < 0.5:
-            subject = subject.mirrored()
-        pool = [*pool[1 - pool_size :], subject or random_head(rng, anatomy=material.anatomy)]
+    for aligned, _ in weighted_draws(rng, [(part.cases or [None], part) for part in sets]):
+        if aligned and rng.random() < 0.5:
+            aligned = aligned.mirrored()
+        pool = [*pool[1 - pool_size :], aligned or random_head(rng, anatomy=training_data.anatomy)]
         for index in rng.integers(len(pool), size=uses if len(pool) == pool_size else 1):
             yield pool[index]
 
@@ -46,19 +46,19 @@ def shuffled(rng: np.random.Generator, samples: Iterator[Sample], size: int) -> 
 
 
 def labels_on(rng: np.random.Generator, head: AnyHead, grid: Grid) -> Array:
-    return head.seen(grid)[1] if isinstance(head, Subject) else render(rng, head, grid).labels
+    return head.seen(grid)[1] if isinstance(head, AlignedScan) else render(rng, head, grid).labels
 
 
 def tilt(rng: np.random.Generator, spread_deg: tuple[float, float, float]) -> Array:
     return rotation(*rng.normal(0, spread_deg))
 
 
-def photograph(
+def render_view(
     rng: np.random.Generator, head: AnyHead, grid: Grid, *, grey_spread: float, cut_share: float
 ) -> tuple[Array, Array]:
     """An image and its labels. `grey_spread` is how badly it is normalised; `cut_share` of them have a small field."""
     gain, offset = np.exp(rng.normal(0, grey_spread)), rng.normal(0, 0.6 * grey_spread)
-    if isinstance(head, Subject):
+    if isinstance(head, AlignedScan):
         image, labels = head.seen(grid)
         grain = rng.standard_normal(image.shape, np.float32) * np.float32(rng.uniform(0, 0.08))
         image = np.where(image > INPUT_RANGE[0], (image + grain) * gain + offset, image)

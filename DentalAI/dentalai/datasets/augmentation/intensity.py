@@ -24,7 +24,7 @@ def unit_range(pixels: Array) -> Array:
     return np.asarray((pixels.astype(np.float32) - low) / max(high - low, 1e-6), np.float32).clip(0, 1)
 
 
-def developed(rng: np.random.Generator, image: Array, strength: float = 1.0) -> Array:
+def random_intensity(rng: np.random.Generator, image: Array, strength: float = 1.0) -> Array:
     """`image`, whose values run from 0 to 1, with another tone curve, local contrast, sharpness and grain."""
     slopes = np.exp(rng.normal(0, 0.3 * strength, 5))
     curve = np.interp(np.linspace(0, 1, 1024), np.linspace(0, 1, 6), np.r_[0, np.cumsum(slopes)] / slopes.sum())

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw
 
 from dentalai import styles, teeth
-from dentalai.datasets.cases import Shape
+from dentalai.datasets.cases import Annotation
 from dentalai.datasets.labels import UNERUPTED
 from dentalai.geometry import Array, Grid
 from dentalai.imaging.masks import Mask
@@ -23,10 +23,10 @@ from dentalai.io.seg_nrrd import read_segments
 from dentalai.volume import Volume
 
 #: Takes the image.
-Reader = Callable[[AnyImage], Iterator[Shape] | Iterator[Drawn]]
+Reader = Callable[[AnyImage], Iterator[Annotation] | Iterator[Drawn]]
 
 
-def labelme(path: Path, image: AnyImage) -> Iterator[Shape]:
+def labelme(path: Path, image: AnyImage) -> Iterator[Annotation]:
     grid = image.grid
     content = json.loads(path.read_bytes())
     _check_size(content.get("imageWidth"), content.get("imageHeight"), grid)
@@ -37,33 +37,35 @@ def labelme(path: Path, image: AnyImage) -> Iterator[Shape]:
         if kind not in ("polygon", "rectangle"):
             raise ValueError(f"{entry['label']} is a {kind}, not a polygon or a rectangle")
         mask = _polygons([points], grid) if kind == "polygon" else _box(np.r_[points.min(0), points.max(0)], grid)
-        yield Shape(str(entry["label"]), mask, bool((entry.get("flags") or {}).get("unerupted")), kind == "rectangle")
+        yield Annotation(
+            str(entry["label"]), mask, bool((entry.get("flags") or {}).get("unerupted")), kind == "rectangle"
+        )
 
 
-def voc(path: Path, image: AnyImage) -> Iterator[Shape]:
+def voc(path: Path, image: AnyImage) -> Iterator[Annotation]:
     grid = image.grid
     root = ElementTree.parse(path)
     _check_size(root.findtext("size/width"), root.findtext("size/height"), grid)
     for thing in root.iterfind("object"):
         edges = [float(thing.findtext(f"bndbox/{edge}", "")) for edge in ("xmin", "ymin", "xmax", "ymax")]
-        yield Shape(thing.findtext("name", ""), _box(edges, grid), boxed=True)
+        yield Annotation(thing.findtext("name", ""), _box(edges, grid), boxed=True)
 
 
-def yolo(path: Path, names: Sequence[str], image: AnyImage) -> Iterator[Shape]:
+def yolo(path: Path, names: Sequence[str], image: AnyImage) -> Iterator[Annotation]:
     grid = image.grid
     for index, *values in filter(None, map(str.split, path.read_text(encoding="utf-8-sig").splitlines())):
         # A bare index is never taken for a tooth's number.
         label = names[int(index)].strip() if int(index) in range(len(names)) else f"class {index}"
         points = np.array(values, float).reshape(-1, 2) * grid.shape[:0:-1]
         if len(points) == 2:
-            yield Shape(label, _box(np.r_[points[0] - points[1] / 2, points[0] + points[1] / 2], grid), boxed=True)
+            yield Annotation(label, _box(np.r_[points[0] - points[1] / 2, points[0] + points[1] / 2], grid), boxed=True)
         else:
-            yield Shape(label, _polygons([points], grid))
+            yield Annotation(label, _polygons([points], grid))
 
 
 def coco(
     entry: Mapping[str, Any], annotations: Sequence[Any], names: Mapping[int, str], image: AnyImage
-) -> Iterator[Shape]:
+) -> Iterator[Annotation]:
     from pycocotools import mask as rle
 
     grid = image.grid
@@ -73,22 +75,22 @@ def coco(
         if isinstance(outline, dict):
             _check_size(outline["size"][1], outline["size"][0], grid)
             runs = rle.frPyObjects(outline, *outline["size"]) if isinstance(outline["counts"], list) else outline
-            yield Shape(label, Mask.of(rle.decode(runs)))
+            yield Annotation(label, Mask.of(rle.decode(runs)))
         elif outline:
-            yield Shape(label, _polygons([np.reshape(points, (-1, 2)) for points in outline], grid))
+            yield Annotation(label, _polygons([np.reshape(points, (-1, 2)) for points in outline], grid))
         else:
             x, y, width, height = annotation["bbox"]
-            yield Shape(label, _box((x, y, x + width, y + height), grid), boxed=True)
+            yield Annotation(label, _box((x, y, x + width, y + height), grid), boxed=True)
 
 
-def masks(paths: Sequence[Path], image: AnyImage) -> Iterator[Shape]:
+def masks(paths: Sequence[Path], image: AnyImage) -> Iterator[Annotation]:
     grid = image.grid
     for path in paths:
         values = _mask_values(path, grid)
         if path.parent.name in ("masks", "train", "val", "test"):
             yield from _by_value(values, {})
         else:
-            yield Shape(path.parent.name, Mask.of(values > 0))
+            yield Annotation(path.parent.name, Mask.of(values > 0))
 
 
 def label_map(path: Path, names: Mapping[str, str], image: AnyImage) -> Iterator[Any]:
@@ -114,7 +116,7 @@ def segments(path: Path, image: AnyImage) -> Iterator[Any]:
         name = "caries" if styles.is_own(segment_id) and segment_id.startswith("caries") else drawn.name
         unerupted = name.endswith(UNERUPTED) and bool(teeth.parse(name := name.removesuffix(UNERUPTED)))
         yield (
-            Shape(name, drawn.on_pixels(grid), unerupted)
+            Annotation(name, drawn.on_pixels(grid), unerupted)
             if grid.shape[0] == 1
             else Drawn(name, drawn.inside, drawn.grid)
         )
@@ -126,9 +128,9 @@ def _mask_values(path: Path, grid: Grid) -> Array:
         return np.asarray(image.convert("L") if image.mode in ("1", "LA", "RGB", "RGBA") else image)
 
 
-def _by_value(values: Array, names: Mapping[str, str]) -> Iterator[Shape]:
+def _by_value(values: Array, names: Mapping[str, str]) -> Iterator[Annotation]:
     for value in np.unique(values[values > 0]).tolist():
-        yield Shape(names.get(str(value), str(value)), Mask.of(values == value))
+        yield Annotation(names.get(str(value), str(value)), Mask.of(values == value))
 
 
 def _check_size(width: Any, height: Any, grid: Grid) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dentalai.cbct.analysis import Result
-from dentalai.datasets.cases import Shape
+from dentalai.datasets.cases import Annotation
 from dentalai.datasets.labels import UNERUPTED
 from dentalai.errors import DentalAIError
 from dentalai.findings import Findings, display_name
@@ -14,7 +14,7 @@ from dentalai.imaging.masks import Mask
 from dentalai.imaging.segments import Drawn
 from dentalai.io import is_own_output, radiographs, scans
 from dentalai.io.corrected import read_findings, read_outcome
-from dentalai.io.discovery.search import Found, find_images
+from dentalai.io.discovery.search import ImageSource, find_images
 from dentalai.io.naming import input_name
 from dentalai.io.outcome import AnyImage, AnyResult, is_of
 from dentalai.radiograph_findings import RadiographFindings
@@ -59,7 +59,7 @@ def images_of(results: Sequence[Path], root: Path) -> Iterator[tuple[Path, Path,
                     yield folder, found.path, findings.kind if isinstance(findings, RadiographFindings) else "cbct"
 
 
-def _is_beside(image: Found, result: Path) -> bool:
+def _is_beside(image: ImageSource, result: Path) -> bool:
     """Without a signature, only an image in the result's folder, or of its name beside it, is taken for its own."""
     return any(result in (path.parent, path.with_name(input_name(path))) for path in (image.path, image.path.parent))
 
@@ -75,4 +75,4 @@ def read_labels(folder: Path, image: AnyImage) -> Iterator[Any]:
     if result.findings.negative:
         raise ValueError("its image is a negative; add it to a data set from the DentalAI module, which inverts it")
     for label, mask in labelled_outlines(result).values():
-        yield Shape(label.removesuffix(UNERUPTED), mask, label.endswith(UNERUPTED))
+        yield Annotation(label.removesuffix(UNERUPTED), mask, label.endswith(UNERUPTED))

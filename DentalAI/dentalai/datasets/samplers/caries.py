@@ -16,13 +16,13 @@ from dentalai.datasets.augmentation.caries import SoundTooth, add_lesion
 from dentalai.datasets.augmentation.cbct import Sample
 from dentalai.datasets.cases import Case
 from dentalai.datasets.labels import DOUBTFUL, SOUND, UNNUMBERED, UNTYPED
-from dentalai.datasets.training_data import DataSet, Material, one_of, required
+from dentalai.datasets.training_data import DataSet, TrainingData, one_of, required
 from dentalai.geometry import Array, rectangle_union
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.resampling import resampled, whole
 from dentalai.panoramic.caries import owner, reading_area
 from dentalai.panoramic.channels import CARIES_TYPES, RESTORATIONS
-from dentalai.radiographs.canonical_frame import UNIT_MM, Frame
+from dentalai.radiographs.canonical_frame import UNIT_MM, CanonicalFrame
 from dentalai.radiographs.surfaces import site_on
 
 # In square units of the frame. No patch is centred on a speck, and a small lesion is one of up to 3 mm².
@@ -55,7 +55,7 @@ class _View:
 
 def caries_samples(
     rng: np.random.Generator,
-    material: Material,
+    training_data: TrainingData,
     *,
     units: Sequence[float],
     size: Sequence[int],
@@ -63,7 +63,7 @@ def caries_samples(
     generated: float = 0,
 ) -> Iterator[Sample]:
     """`generated` is the share of the patches of whole panoramics that get a generated lesion."""
-    groups = required(material.prepared("views", partial(_view, units=units, size=size)), "panoramic with teeth")
+    groups = required(training_data.prepared("views", partial(_view, units=units, size=size)), "panoramic with teeth")
     lesions, look_alikes = (
         [[(i, point) for i in range(len(views)) for point in getattr(views[i], name)] for views, _ in groups]
         for name in ("lesion_centers", "look_alikes")
@@ -117,7 +117,7 @@ def _image(rng: np.random.Generator, pixels: Array, x: Array, y: Array, is_crop:
     image: Array = cv2.remap(pixels, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
     if rng.random() < 0.3:  # some devices enhance edges so much that the dentin under enamel turns dark
         image += rng.uniform(0, 1.3) * (image - intensity.blurred(image, rng.uniform(2, 7)))
-    image = intensity.developed(rng, image, rng.uniform(0, 0.9))
+    image = intensity.random_intensity(rng, image, rng.uniform(0, 0.9))
     if rng.random() < 0.5:
         image = intensity.degraded(rng, image)
     image = (image - mean) / max(deviation, 0.02) * np.exp(rng.normal(0, 0.15)) + rng.normal(0, 0.2)
@@ -144,11 +144,13 @@ def _targets(view: _View, lesions: list[tuple[str, Mask]], x: Array, y: Array, p
 def _view(case: Case, part: DataSet, *, units: Sequence[float], size: Sequence[int]) -> _View | None:
     pixels_per_unit = np.divide(size, units)
     if part.pixel_mm:
-        frame, area = Frame(np.zeros(2), np.full(2, UNIT_MM / part.pixel_mm)), whole(case.pixels)
+        frame, area = CanonicalFrame(np.zeros(2), np.full(2, UNIT_MM / part.pixel_mm)), whole(case.pixels)
         size = np.maximum(area[2:] / frame.scale * pixels_per_unit, 2).round().astype(int).tolist()
         pixels = case.pixels / np.float32(255 if case.pixels.dtype == np.uint8 else case.pixels.max())
     else:
-        fitted = Frame.of_teeth({fdi: shape.mask.rectangle for shape in case.shapes if (fdi := number_of(shape))})
+        fitted = CanonicalFrame.of_teeth(
+            {fdi: shape.mask.rectangle for shape in case.shapes if (fdi := number_of(shape))}
+        )
         if fitted is None:
             return None
         outlines = [shape.mask.rectangle for shape in case.shapes if number_of(shape) or shape.label == UNNUMBERED]
@@ -157,7 +159,7 @@ def _view(case: Case, part: DataSet, *, units: Sequence[float], size: Sequence[i
     pixels = resampled(pixels, area, size)
     case = case.reframed(area, size)
     numbered = {fdi: shape.mask for shape in case.shapes if (fdi := number_of(shape))}
-    frame = Frame((frame.origin - area[:2]) / frame.scale * pixels_per_unit, pixels_per_unit)
+    frame = CanonicalFrame((frame.origin - area[:2]) / frame.scale * pixels_per_unit, pixels_per_unit)
     lesions = [
         (_type_of(piece, numbered, frame) if shape.label == UNTYPED else shape.label, piece)
         for shape in case.shapes
@@ -188,7 +190,7 @@ def _crown_center(fdi: int, tooth: Mask) -> Array:
     return np.array([(x0 + x1) / 2, y0 + (y1 - y0) * (0.8 if teeth.jaw_of(fdi) == "upper" else 0.2)])
 
 
-def _sound_teeth(case: Case, frame: Frame) -> Iterator[SoundTooth]:
+def _sound_teeth(case: Case, frame: CanonicalFrame) -> Iterator[SoundTooth]:
     """Third molars are left out, since labels seldom say whether they have erupted."""
     flaws = [s.mask for s in case.shapes if s.label in (UNTYPED, DOUBTFUL, *CARIES_TYPES, *RESTORATIONS)]
     for shape in case.shapes:
@@ -197,7 +199,7 @@ def _sound_teeth(case: Case, frame: Frame) -> Iterator[SoundTooth]:
             yield from [SoundTooth(shape.mask, teeth.jaw_of(fdi) == "upper", is_front=fdi % 10 < 4)] * _draws(fdi)
 
 
-def _type_of(lesion: Mask, numbered: dict[int, Mask], frame: Frame) -> str:
+def _type_of(lesion: Mask, numbered: dict[int, Mask], frame: CanonicalFrame) -> str:
     fdi = owner(lesion, numbered, frame)
     if fdi is None:
         return "proximal"

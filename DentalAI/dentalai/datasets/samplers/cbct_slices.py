@@ -11,8 +11,8 @@ from dentalai import teeth
 from dentalai.cbct import channels
 from dentalai.cbct.slices.division import fit_proportions
 from dentalai.datasets.aligned_scans import LabelledDentition
-from dentalai.datasets.augmentation.cbct import AnyHead, Sample, heads, labels_on, photograph, shuffled, tilt
-from dentalai.datasets.training_data import Material
+from dentalai.datasets.augmentation.cbct import AnyHead, Sample, heads, labels_on, render_view, shuffled, tilt
+from dentalai.datasets.training_data import TrainingData
 from dentalai.geometry import Array, Grid, rectangle_union
 from dentalai.phantom.dentition import Dentition
 
@@ -55,14 +55,14 @@ def _stack(rng: np.random.Generator, head: AnyHead, planes: int, step_mm: float,
 
 
 def zone_samples(
-    rng: np.random.Generator, material: Material, *, pixels: int, window_mm: float, shuffle: int = 1500
+    rng: np.random.Generator, training_data: TrainingData, *, pixels: int, window_mm: float, shuffle: int = 1500
 ) -> Iterator[Sample]:
     def in_order() -> Iterator[Sample]:
-        for head in heads(rng, material, uses=5):
+        for head in heads(rng, training_data, uses=5):
             # Half the stacks look closely at the bite, where the rarest class is.
             planes, step = (24, rng.uniform(2.2, 4)) if rng.random() < 0.6 else (10, 1.2)
             grid = _stack(rng, head, planes, step, pixels, window_mm * np.exp(rng.normal(0, 0.04)))
-            images, labels = photograph(rng, head, grid, grey_spread=0.13, cut_share=0.25)
+            images, labels = render_view(rng, head, grid, grey_spread=0.13, cut_share=0.25)
             for image, plane in zip(images, _natural(head.dentition, labels), strict=True):
                 jaws = {teeth.jaw_of(head.dentition.teeth[label - 1].fdi) for label in np.unique(plane) if label}
                 for view in (image, image[:, ::-1].copy()):
@@ -73,7 +73,7 @@ def zone_samples(
 
 def detector_samples(
     rng: np.random.Generator,
-    material: Material,
+    training_data: TrainingData,
     *,
     pixels: int,
     window_mm: float,
@@ -85,11 +85,11 @@ def detector_samples(
     classes = TOOTH_CLASSES if per_tooth else channels.DETECTOR_CLASSES
 
     def in_order() -> Iterator[Sample]:
-        for head in heads(rng, material, uses=4):
+        for head in heads(rng, training_data, uses=4):
             window = window_mm if rng.random() < 0.1 else rng.uniform(70, 90)
             grid = _stack(rng, head, 14, context_mm, pixels, window)
             grid = Grid(grid.shape, grid.points((rng.uniform(-17, 17) / context_mm, 0, 0)), grid.steps)
-            images, labels = photograph(rng, head, grid, grey_spread=0.13, cut_share=0.25)
+            images, labels = render_view(rng, head, grid, grey_spread=0.13, cut_share=0.25)
             labels = _natural(head.dentition, labels)
             for k in range(1, len(images) - 1):
                 if labels[k].any() or rng.random() < 0.4:
@@ -125,10 +125,10 @@ def _mirrored(boxes: Array, classes: Sequence[str]) -> Array:
     return np.column_stack([opposites[kind.astype(int)], 1 - x1, y0, 1 - x0, y1])
 
 
-def fitted_proportions(rng: np.random.Generator, material: Material, count: int) -> dict[str, list[float]]:
+def fitted_proportions(rng: np.random.Generator, training_data: TrainingData, count: int) -> dict[str, list[float]]:
     """Each tooth's proportions within its block, by FDI number, from the labels of `count` heads that have it."""
     examples = defaultdict(list)
-    for head in islice(heads(rng, material, uses=1), count):
+    for head in islice(heads(rng, training_data, uses=1), count):
         grid = _stack(rng, head, 12, 3, 160, 90)
         labels = _natural(head.dentition, labels_on(rng, head, grid))
         for k, plane in enumerate(labels):

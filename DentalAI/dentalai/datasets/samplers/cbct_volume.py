@@ -7,18 +7,18 @@ from scipy import ndimage
 
 from dentalai import teeth
 from dentalai.cbct import channels
-from dentalai.datasets.augmentation.cbct import AnyHead, Sample, heads, photograph, shuffled, tilt
-from dentalai.datasets.training_data import Material
+from dentalai.datasets.augmentation.cbct import AnyHead, Sample, heads, render_view, shuffled, tilt
+from dentalai.datasets.training_data import TrainingData
 from dentalai.geometry import Array, Grid, rotation
 
 # Headers that lie: upside down, back to front, or another plane stored as axial.
 _WRONG_POSES = [(180, 0, 0), (0, 180, 0), (0, 180, 0), (0, 0, 180), (90, 0, 0), (-90, 0, 0), (0, 90, 0), (0, 0, 90)]
 
 
-def survey_samples(
-    rng: np.random.Generator, material: Material, *, voxel_mm: float, patch: list[int]
+def localisation_samples(
+    rng: np.random.Generator, training_data: TrainingData, *, voxel_mm: float, patch: list[int]
 ) -> Iterator[Sample]:
-    for head in heads(rng, material, uses=6):
+    for head in heads(rng, training_data, uses=6):
         axes = tilt(rng, (6, 3, 4) if rng.random() < 0.6 else (15, 10, 12))
         if rng.random() < 0.13:
             axes = axes @ rotation(*np.multiply(_WRONG_POSES[rng.integers(len(_WRONG_POSES))], rng.choice([-1, 1])))
@@ -26,7 +26,7 @@ def survey_samples(
         center = rng.normal((0, 2, -1), (6, 6, 7)) if near_teeth else rng.uniform((-55, -30, -60), (55, 90, 90))
         zoom = np.exp(rng.normal(0, 0.04))
         grid = Grid.around(center, patch, voxel_mm * zoom, axes)
-        image, labels = photograph(rng, head, grid, grey_spread=0.27, cut_share=0.45 * near_teeth)
+        image, labels = render_view(rng, head, grid, grey_spread=0.27, cut_share=0.45 * near_teeth)
         yield {"image": image[None], **_survey_targets(head, grid, labels, axes, zoom)}
 
 
@@ -61,15 +61,15 @@ def _survey_targets(head: AnyHead, grid: Grid, labels: Array, axes: Array, zoom:
 
 
 def orientation_samples(
-    rng: np.random.Generator, material: Material, *, voxel_mm: float, side: int, shuffle: int = 1500
+    rng: np.random.Generator, training_data: TrainingData, *, voxel_mm: float, side: int, shuffle: int = 1500
 ) -> Iterator[Sample]:
     """Cubes with their axes exchanged and reversed at random; one simulated scan gives many."""
 
     def in_order() -> Iterator[Sample]:
-        for head in heads(rng, material, uses=4):
+        for head in heads(rng, training_data, uses=4):
             center, axes = rng.normal((0, 0, -1), (7, 7, 8)), tilt(rng, (12, 7, 10))
             grid = Grid.around(center, [2 * side] * 3, voxel_mm / 2 * np.exp(rng.normal(0, 0.05)), axes)
-            image = photograph(rng, head, grid, grey_spread=0.18, cut_share=0.6)[0]
+            image = render_view(rng, head, grid, grey_spread=0.18, cut_share=0.6)[0]
             image = image.reshape(side, 2, side, 2, side, 2).mean((1, 3, 5))
             for _ in range(10):
                 order = rng.permutation(3) if rng.random() < 0.5 else np.arange(3)
@@ -83,15 +83,15 @@ def orientation_samples(
 
 
 def outline_samples(
-    rng: np.random.Generator, material: Material, *, voxel_mm: float, patch: list[int]
+    rng: np.random.Generator, training_data: TrainingData, *, voxel_mm: float, patch: list[int]
 ) -> Iterator[Sample]:
-    for head in heads(rng, material, uses=10):
+    for head in heads(rng, training_data, uses=10):
         present = [tooth.site for tooth in head.dentition.teeth]
         sites = present if present and rng.random() < 0.85 else list(head.dentition.sites.values())
         site = sites[rng.integers(len(sites))]
         center = site.at(rng.uniform(0, 20)) + rng.normal(0, 2.5 if rng.random() < 0.88 else 10, 3)
         grid = Grid.around(center, patch, voxel_mm * np.exp(rng.normal(0, 0.05)), tilt(rng, (8, 6, 12)))
-        image, labels = photograph(rng, head, grid, grey_spread=0.13, cut_share=0.12)
+        image, labels = render_view(rng, head, grid, grey_spread=0.13, cut_share=0.12)
         yield {"image": image[None], **_outline_targets(labels)}
 
 

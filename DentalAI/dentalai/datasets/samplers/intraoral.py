@@ -10,14 +10,14 @@ import numpy as np
 
 from dentalai.datasets.aligned_panoramics import number_of
 from dentalai.datasets.augmentation.cbct import Sample
-from dentalai.datasets.augmentation.intensity import blurred, developed, noise, unit_range
+from dentalai.datasets.augmentation.intensity import blurred, noise, random_intensity, unit_range
 from dentalai.datasets.cases import Case
 from dentalai.datasets.labels import UNNUMBERED
-from dentalai.datasets.training_data import DataSet, Material, drawn, required
+from dentalai.datasets.training_data import DataSet, TrainingData, required, weighted_draws
 from dentalai.geometry import Array, rectangle_middles
 from dentalai.imaging.resampling import resampled, standardised, whole
 from dentalai.periapical.classes import BACKGROUND, CLASSES, IN_TOOTH
-from dentalai.radiographs.canonical_frame import Frame
+from dentalai.radiographs.canonical_frame import CanonicalFrame
 
 # A film is about this many units of a panoramic's frame across.
 _FILM_UNITS = 110
@@ -43,18 +43,18 @@ class _Bits:
 
 
 def intraoral_samples(
-    rng: np.random.Generator, material: Material, *, classes: Sequence[str], size: Sequence[int]
+    rng: np.random.Generator, training_data: TrainingData, *, classes: Sequence[str], size: Sequence[int]
 ) -> Iterator[Sample]:
     bits = _Bits(classes)
-    groups = material.prepared("films", lambda case, part: _film(case, part, bits, size[0]))
-    for film, part in drawn(rng, required(groups, "labelled radiograph")):
+    groups = training_data.prepared("films", lambda case, part: _film(case, part, bits, size[0]))
+    for film, part in weighted_draws(rng, required(groups, "labelled radiograph")):
         image, allowed = _view(rng, film, size)
         if part.kind == "panoramic":  # the grain of bone, which a panoramic blurs away
             grain = np.abs(noise(rng, image.shape, rng.uniform(2, 5))) - 0.7
             image -= rng.uniform(0, 0.05) * grain * (allowed & 1) * (3 * image).clip(0, 1)
         if {"pulp", "root_canal_filling"} <= set(classes) and rng.random() < 0.25:
             _fill_a_canal(rng, image, allowed, bits)
-        image = developed(rng, image, rng.uniform(0, 0.9))
+        image = random_intensity(rng, image, rng.uniform(0, 0.9))
         yield {"image": standardised(image)[None], "allowed": allowed}
 
 
@@ -81,7 +81,7 @@ def _from_intraoral(case: Case, covers: Sequence[str], bits: _Bits) -> _Film:
 
 def _from_panoramic(case: Case, bits: _Bits) -> _Film | None:
     """Its teeth are outlined whole, so all that is known within one is that the rim of its root is no pulp."""
-    frame = Frame.of_teeth({fdi: shape.mask.rectangle for shape in case.shapes if (fdi := number_of(shape))})
+    frame = CanonicalFrame.of_teeth({fdi: shape.mask.rectangle for shape in case.shapes if (fdi := number_of(shape))})
     if frame is None:
         return None
     allowed = np.full(

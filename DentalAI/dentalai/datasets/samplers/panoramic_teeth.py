@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from dentalai.datasets.aligned_panoramics import Mouth, coverage, looking, sampled, within
+from dentalai.datasets.aligned_panoramics import AlignedPanoramic, coverage, random_warp, sampled, within
 from dentalai.datasets.augmentation import eruption
 from dentalai.datasets.augmentation.cbct import Sample
-from dentalai.datasets.augmentation.intensity import developed
+from dentalai.datasets.augmentation.intensity import random_intensity
 from dentalai.datasets.labels import UNNUMBERED
-from dentalai.datasets.training_data import DataSet, Material, drawn, required
+from dentalai.datasets.training_data import DataSet, TrainingData, required, weighted_draws
 from dentalai.geometry import Array
 from dentalai.imaging.resampling import standardised
 from dentalai.panoramic.channels import RESTORATIONS, TOOTH_CLASSES
@@ -18,47 +18,53 @@ _MOST_TEETH = 44
 _SEEDS = 6
 
 
-def mouths_of(material: Material) -> Sequence[tuple[Sequence[Mouth], DataSet]]:
-    return required(material.prepared("mouths", lambda case, _: Mouth.of(case)), "panoramic with numbered teeth")
+def panoramics_of(training_data: TrainingData) -> Sequence[tuple[Sequence[AlignedPanoramic], DataSet]]:
+    return required(
+        training_data.prepared("mouths", lambda case, _: AlignedPanoramic.of(case)), "panoramic with numbered teeth"
+    )
 
 
-def either_way(rng: np.random.Generator, groups: Sequence[tuple[Sequence[Mouth], DataSet]]) -> Iterator[Mouth]:
+def randomly_mirrored(
+    rng: np.random.Generator, groups: Sequence[tuple[Sequence[AlignedPanoramic], DataSet]]
+) -> Iterator[AlignedPanoramic]:
     """Mouths in random order, half of them mirrored."""
-    return (mouth.mirrored() if rng.random() < 0.5 else mouth for mouth, _ in drawn(rng, groups))
+    return (aligned.mirrored() if rng.random() < 0.5 else aligned for aligned, _ in weighted_draws(rng, groups))
 
 
-def varied_mouths(rng: np.random.Generator, material: Material, impacted_share: float = 0.3) -> Iterator[Mouth]:
+def varied_panoramics(
+    rng: np.random.Generator, training_data: TrainingData, impacted_share: float = 0.3
+) -> Iterator[AlignedPanoramic]:
     """Some are given impacted canines, and some are made children's."""
-    groups = mouths_of(material)
+    groups = panoramics_of(training_data)
     donors = groups[0][0]
-    for mouth in either_way(rng, groups):
-        choice = rng.random() if not any(shape.boxed for shape in mouth.shapes) else 1
+    for aligned in randomly_mirrored(rng, groups):
+        choice = rng.random() if not any(shape.boxed for shape in aligned.shapes) else 1
         sides = [[13], [23], [13, 23]][rng.integers(3)]
         if choice < impacted_share:
             for fdi in sides:
-                mouth = eruption.with_impacted_canine(rng, mouth, fdi, donors)
+                aligned = eruption.with_impacted_canine(rng, aligned, fdi, donors)
         elif choice < impacted_share + 0.05:
-            mouth = eruption.without_canine(rng, mouth, sides[0])
-        elif choice < impacted_share + 0.13 and eruption.could_be_young(mouth):
-            mouth = eruption.as_child(rng, mouth, donors)
-        yield mouth
+            aligned = eruption.without_canine(rng, aligned, sides[0])
+        elif choice < impacted_share + 0.13 and eruption.could_be_young(aligned):
+            aligned = eruption.as_child(rng, aligned, donors)
+        yield aligned
 
 
 def view_of(
-    rng: np.random.Generator, mouth: Mouth, window: Sequence[float], size: Sequence[int]
+    rng: np.random.Generator, aligned: AlignedPanoramic, window: Sequence[float], size: Sequence[int]
 ) -> tuple[Array, Array, Array, Array]:
     """A standardised view, the x and y of its pixels in the mouth's image, and which of them lie in that image."""
-    x, y = looking(rng, mouth.frame, window, size, spread=rng.uniform(0.4, 1.1))
-    seen = within(rng, mouth, x, y, cropped_share=0.15)
-    image = developed(rng, sampled(mouth.pixels, x, y), rng.uniform(0.15, 1))
+    x, y = random_warp(rng, aligned.frame, window, size, spread=rng.uniform(0.4, 1.1))
+    seen = within(rng, aligned, x, y, cropped_share=0.15)
+    image = random_intensity(rng, sampled(aligned.pixels, x, y), rng.uniform(0.15, 1))
     return standardised(np.where(seen, image, np.nan))[None], x, y, seen
 
 
 def tooth_samples(
-    rng: np.random.Generator, material: Material, *, window: Sequence[float], size: Sequence[int]
+    rng: np.random.Generator, training_data: TrainingData, *, window: Sequence[float], size: Sequence[int]
 ) -> Iterator[Sample]:
-    for mouth in varied_mouths(rng, material):
-        image, x, y, seen = view_of(rng, mouth, window, size)
+    for aligned in varied_panoramics(rng, training_data):
+        image, x, y, seen = view_of(rng, aligned, window, size)
         x, y = ((values[::2, ::2] + values[1::2, 1::2]) / 2 for values in (x, y))
         x[~seen[::2, ::2]] = -1000
         sample = {
@@ -71,10 +77,10 @@ def tooth_samples(
             "unerupted": np.zeros(_MOST_TEETH, np.float32),
             "weight": np.zeros(_MOST_TEETH, np.float32),
             "outlined": np.zeros(_MOST_TEETH, np.float32),
-            "labels_area": np.array([name in material.labels for name in RESTORATIONS], np.float32),
+            "labels_area": np.array([name in training_data.labels for name in RESTORATIONS], np.float32),
         }
         count = 0
-        for shape in mouth.shapes:
+        for shape in aligned.shapes:
             covered = coverage(shape.mask, x, y)
             if shape.label in RESTORATIONS:
                 area = sample["areas"][RESTORATIONS.index(shape.label)]

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from dentalai.errors import DentalAIError, Several
+from dentalai.errors import DentalAIError, MultipleImagesError
 from dentalai.imaging.validation import check_bytes
 from dentalai.io import PICTURE_SUFFIXES, VOLUME_SUFFIXES
 from dentalai.io.discovery.dicom_headers import Header, Place, discreetly, read_header, sorted_out
@@ -24,7 +24,7 @@ _UNREAD_ARCHIVES = (".7z", ".iso", ".rar", ".tar", ".tar.gz", ".tgz")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Found:
+class ImageSource:
     """One scan or radiograph. It is plain text, so that it passes to another process as JSON."""
 
     is_scan: bool
@@ -82,14 +82,16 @@ def is_archive(path: Path) -> bool:
     return path.suffix.lower() == ".zip" and path.is_file()
 
 
-def find_images(path: Path, *, leave_out: Collection[Path] = ()) -> list[Found]:
+def find_images(path: Path, *, leave_out: Collection[Path] = ()) -> list[ImageSource]:
     """In a ZIP, or in a folder at any depth and the ZIPs there. They are in order of path."""
     if is_archive(path):
         return _in_archive(path)
     files, found = [], []
 
     def unreadable(error: OSError) -> None:
-        found.append(Found(is_scan=False, files=[error.filename], problem=f"it cannot be read ({error.strerror})"))
+        found.append(
+            ImageSource(is_scan=False, files=[error.filename], problem=f"it cannot be read ({error.strerror})")
+        )
 
     for folder, folders, names in os.walk(path, onerror=unreadable):
         folders[:] = [name for name in folders if not is_hidden(name) and Path(folder, name).resolve() not in leave_out]
@@ -98,10 +100,10 @@ def find_images(path: Path, *, leave_out: Collection[Path] = ()) -> list[Found]:
     return sorted([*found, *found_among(sorted(files))], key=lambda one: one.path)
 
 
-def found_among(places: Iterable[Place], archive: str = "") -> list[Found]:
-    def one(is_scan: bool, *own: Place, description: str = "", problem: str = "") -> Found:
+def found_among(places: Iterable[Place], archive: str = "") -> list[ImageSource]:
+    def one(is_scan: bool, *own: Place, description: str = "", problem: str = "") -> ImageSource:
         files = list(map(str, own))
-        return Found(is_scan=is_scan, files=files, archive=archive, description=description, problem=problem)
+        return ImageSource(is_scan=is_scan, files=files, archive=archive, description=description, problem=problem)
 
     found, headers, places = [], [], list(places)
     with discreetly():
@@ -124,7 +126,7 @@ def found_among(places: Iterable[Place], archive: str = "") -> list[Found]:
     return sorted(found, key=lambda one: one.path)
 
 
-def chosen(found: list[Found], number: int | None, what: str, root: Path) -> Found:
+def chosen(found: list[ImageSource], number: int | None, what: str, root: Path) -> ImageSource:
     """The only one, or the one with that number, counted from 1."""
     if len(found) == 1 and number in (None, 1):
         return found[0]
@@ -133,7 +135,9 @@ def chosen(found: list[Found], number: int | None, what: str, root: Path) -> Fou
     names = [os.path.relpath(one.path, root) for one in found]
     choices = [f"{n} ({one.description})" if one.description else n for n, one in zip(names, found, strict=True)]
     listed = "; ".join(f"{place}: {choice}" for place, choice in enumerate(choices[:20], 1))
-    raise Several(f"it holds {len(found)} {what}{'s' * (len(found) > 1)}; choose one by its number. {listed}", choices)
+    raise MultipleImagesError(
+        f"it holds {len(found)} {what}{'s' * (len(found) > 1)}; choose one by its number. {listed}", choices
+    )
 
 
 def is_hidden(name: str) -> bool:
@@ -153,7 +157,7 @@ def _data_beside(header: Place, places: list[Place]) -> list[Place]:
     return [place for place in places if str(place).removeprefix(start).lower() in (".raw", ".raw.gz", ".zraw")]
 
 
-def _in_archive(path: Path) -> list[Found]:
+def _in_archive(path: Path) -> list[ImageSource]:
     try:
         with zipfile.ZipFile(path) as archive:
             names = [name for name in sorted(archive.namelist()) if not name.endswith("/")]
@@ -161,7 +165,7 @@ def _in_archive(path: Path) -> list[Found]:
                 (Member(archive, name) for name in names if not any(map(is_hidden, name.split("/")))), str(path)
             )
     except (OSError, *ZIP_ERRORS) as error:
-        return [Found(is_scan=True, files=[str(path)], problem=_zip_problem(error))]
+        return [ImageSource(is_scan=True, files=[str(path)], problem=_zip_problem(error))]
 
 
 def _zip_problem(error: Exception) -> str:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from dentalai.errors import DentalAIError
 
 if TYPE_CHECKING:
-    from dentalai.io.discovery.search import Found
+    from dentalai.io.discovery.search import ImageSource
     from dentalai.io.outcome import Outcome
 
 #: What each is called in a panel, by its name.
@@ -29,7 +29,7 @@ FORMATS = {
 class Exports:
     formats: Sequence[str] = tuple(FORMATS)
     #: The files that the image was read from.
-    source: Found | None = None
+    source: ImageSource | None = None
     #: The 4x4 matrix that had moved the scan from where those files put it, if any.
     moved_by: Sequence[Sequence[float]] | None = None
     #: What the report calls the image, and whether it also names the patient.

@@ -6,7 +6,7 @@ from scipy import ndimage
 
 from dentalai import teeth
 from dentalai.cbct.analysis import Result
-from dentalai.cbct.curved_mpr import Panorama
+from dentalai.cbct.curved_mpr import CurvedMPR
 from dentalai.findings import Findings, Slice
 from dentalai.geometry import Array, Box, Grid
 from dentalai.imaging.segments import Segment
@@ -34,7 +34,7 @@ def _rgb(fdi: int | None) -> tuple[int, ...]:
     return tuple(round(255 * part) for part in teeth.colour(fdi))
 
 
-def _outlined_panorama(panorama: Panorama, segments: list[Segment], findings: Findings) -> Image.Image:
+def _outlined_panorama(panorama: CurvedMPR, segments: list[Segment], findings: Findings) -> Image.Image:
     plain = Image.fromarray(with_margins(panorama.pixels))
     image = plain.resize((plain.width * _ZOOM, plain.height * _ZOOM), Image.Resampling.BICUBIC).convert("RGB")
     for segment in segments:

@@ -11,7 +11,7 @@ from dentalai.findings import PANORAMA_PIXEL_MM, Findings, display_name
 from dentalai.geometry import Array, Grid
 from dentalai.io import FINDINGS_FILE, PANORAMA_FILE, SEGMENTS_FILE
 from dentalai.scene import nodes
-from dentalai.scene.cbct.result import BLOCK_COLOUR, SceneResult
+from dentalai.scene.cbct.result import BLOCK_COLOUR, ScanSceneResult
 from dentalai.scene.nodes import FLIP, Node
 from dentalai.scene.segmentations import adding_surfaces, load_segmentation
 from dentalai.worker import load_fields
@@ -21,11 +21,11 @@ from dentalai.worker.parent import Steps
 _PANORAMA_OFFSET_MM = np.array([0.0, -250.0, 0.0])
 
 
-def adding_result(folder: Path, volume: Node, to_world: Array) -> Steps[SceneResult]:
+def adding_result(folder: Path, volume: Node, to_world: Array) -> Steps[ScanSceneResult]:
     """Add a new result for `volume`, whose findings are in the space that the matrix `to_world` put it in."""
     text = (folder / FINDINGS_FILE).read_text(encoding="utf-8")
     findings, name = Findings.from_dict(json.loads(text)), volume.GetName()
-    result = SceneResult(SceneResult.new_node(volume, findings.method), findings)
+    result = ScanSceneResult(ScanSceneResult.new_node(volume, findings.method), findings)
     _follow_transform(result, to_world)
     for table in ("teeth", "zones"):
         result.adopt(table, nodes.add_node("vtkMRMLTableNode", f"{name} {table} table"))
@@ -51,7 +51,7 @@ def adding_result(folder: Path, volume: Node, to_world: Array) -> Steps[SceneRes
     return result
 
 
-def _follow_transform(result: SceneResult, to_world: Array) -> None:
+def _follow_transform(result: ScanSceneResult, to_world: Array) -> None:
     """Make the nodes move with the volume, while their own coordinates stay those of the findings."""
     parent = result.volume.GetTransformNodeID()
     if np.allclose(to_world, np.eye(4)):

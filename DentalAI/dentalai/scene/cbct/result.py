@@ -24,7 +24,7 @@ from dentalai.scene.result import ResultNode
 BLOCK_COLOUR = (0.95, 0.95, 0.95)
 
 
-class SceneResult(ResultNode):
+class ScanSceneResult(ResultNode):
     """A CBCT's. Its parts are `segmentation`, `panorama`, the tables `teeth`, `zones` and `canines`, and the ROI of
     each tooth or block ID. Teeth are named by FDI number or by ID, such as `unnumbered_1`.
     """
@@ -172,7 +172,7 @@ class SceneResult(ResultNode):
             slicer.mrmlScene.RemoveNode(roi)
 
     def _reassess_canines(self) -> None:
-        buried = any(self._tooth(fdi).erupted is False for fdi in (13, 23) if self._findings.tooth(fdi))
-        near = [f"tooth_{quadrant}{place}" for quadrant in "12" for place in "12345" if buried]
+        unerupted = any(self._tooth(fdi).erupted is False for fdi in (13, 23) if self._findings.tooth(fdi))
+        near = [f"tooth_{quadrant}{place}" for quadrant in "12" for place in "12345" if unerupted]
         corrections.reassess_canines(self._findings, segmentations.drawn_segments(self.part("segmentation"), near))
         self.store()

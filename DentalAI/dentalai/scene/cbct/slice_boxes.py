@@ -8,7 +8,7 @@ from dentalai import teeth
 from dentalai.findings import SliceBox
 from dentalai.geometry import Array, Box, unit
 from dentalai.scene import nodes
-from dentalai.scene.cbct.result import BLOCK_COLOUR, SceneResult
+from dentalai.scene.cbct.result import BLOCK_COLOUR, ScanSceneResult
 from dentalai.scene.nodes import FLIP, Node
 
 _MARK = "DentalAI.SliceBox"
@@ -22,7 +22,7 @@ def shown_slice_boxes() -> list[Node]:
 class SliceBoxes:
     """Its nodes are made as they are needed, since each is costly in a view, and are not saved with the scene."""
 
-    def __init__(self, result: SceneResult, view: Node) -> None:
+    def __init__(self, result: ScanSceneResult, view: Node) -> None:
         self._result, self._view = result, view
         self._rois: list[Node] = []
         self._tag = view.AddObserver(vtk.vtkCommand.ModifiedEvent, lambda *_: self._follow())

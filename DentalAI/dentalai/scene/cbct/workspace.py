@@ -13,18 +13,18 @@ from dentalai.io.discovery.search import is_volume_file
 from dentalai.io.volume_files import direction_that_itk_misses
 from dentalai.scene import nodes, sources, views, workers
 from dentalai.scene.cbct.building import adding_result
-from dentalai.scene.cbct.result import SceneResult
+from dentalai.scene.cbct.result import ScanSceneResult
 from dentalai.scene.cbct.slice_boxes import SliceBoxes
 from dentalai.scene.nodes import Node
-from dentalai.scene.workspace import Shelf
+from dentalai.scene.workspace import Workspace
 from dentalai.worker import RESULT_FOLDER, load_voxels, saving_voxels
 from dentalai.worker.parent import Job, Steps
 
 
-class Workspace(Shelf[SceneResult]):
+class ScanWorkspace(Workspace[ScanSceneResult]):
     def __init__(self) -> None:
         self._slice_boxes: SliceBoxes | None = None
-        super().__init__(SceneResult)
+        super().__init__(ScanSceneResult)
 
     @property
     def shows_slice_boxes(self) -> bool:
@@ -40,7 +40,7 @@ class Workspace(Shelf[SceneResult]):
             {"action": "open_scan", "path": str(Path(path).absolute()), "choice": choice}, finish
         )
 
-    def start_detect(self, volume: Node, method: str) -> Job[SceneResult]:
+    def start_detect(self, volume: Node, method: str) -> Job[ScanSceneResult]:
         if volume is None or volume.GetImageData() is None:
             raise DentalAIError("choose a volume that holds a scan")
         # A linear transform is applied first, since it may be how the user corrected the scan's orientation.
@@ -61,10 +61,10 @@ class Workspace(Shelf[SceneResult]):
         views.show_volume(volume)
         return volume
 
-    def adding(self, folder: Path, volume: Node, to_world: Array) -> Steps[SceneResult]:
-        return self._shelving(volume, adding_result(folder / RESULT_FOLDER, volume, to_world))
+    def adding(self, folder: Path, volume: Node, to_world: Array) -> Steps[ScanSceneResult]:
+        return self._registering(volume, adding_result(folder / RESULT_FOLDER, volume, to_world))
 
-    def show(self, result: SceneResult | None) -> None:
+    def show(self, result: ScanSceneResult | None) -> None:
         """Show one result and hide the others."""
         self.show_slice_boxes(False)
         super().show(result)
@@ -82,10 +82,10 @@ class Workspace(Shelf[SceneResult]):
                 roi.GetDisplayNode().SetViewNodeIDs(others if self._slice_boxes else [])
         self._notify()
 
-    def _restored(self, result: SceneResult) -> None:
+    def _restored(self, result: ScanSceneResult) -> None:
         self.show_slice_boxes(result.findings.method == "slices")
 
-    def _forget(self, result: SceneResult) -> None:
+    def _forget(self, result: ScanSceneResult) -> None:
         if result is self.shown and self._slice_boxes:
             boxes, self._slice_boxes = self._slice_boxes, None
             boxes.close()
@@ -102,6 +102,6 @@ def _check_orientation(volume: Node) -> None:
 
 
 @cache
-def workspace() -> Workspace:
+def scan_workspace() -> ScanWorkspace:
     """The one that the panel and the console share."""
-    return Workspace()
+    return ScanWorkspace()

@@ -11,12 +11,12 @@ from dentalai.scene import sources, views, workers
 from dentalai.scene.nodes import Node
 from dentalai.scene.radiograph.result import RadiographSceneResult
 from dentalai.scene.radiograph.volumes import add_radiograph, upright_radiographs, watch_loaded_volumes
-from dentalai.scene.workspace import Shelf
+from dentalai.scene.workspace import Workspace
 from dentalai.worker import RESULT_FOLDER, load_voxels, saving_voxels
 from dentalai.worker.parent import Job, Steps
 
 
-class RadiographWorkspace(Shelf[RadiographSceneResult]):
+class RadiographWorkspace(Workspace[RadiographSceneResult]):
     def __init__(self) -> None:
         super().__init__(RadiographSceneResult)
         watch_loaded_volumes()
@@ -62,7 +62,7 @@ class RadiographWorkspace(Shelf[RadiographSceneResult]):
         return volume
 
     def adding(self, folder: Path, volume: Node, grid: Grid) -> Steps[RadiographSceneResult]:
-        return self._shelving(volume, RadiographSceneResult.adding(folder / RESULT_FOLDER, volume, grid))
+        return self._registering(volume, RadiographSceneResult.adding(folder / RESULT_FOLDER, volume, grid))
 
     def show(self, result: RadiographSceneResult | None) -> None:
         super().show(result)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import qt
 
-from dentalai.batch import Batch, Tally
+from dentalai.batch import Batch, BatchSummary
 from dentalai.scene import training_jobs
 from dentalai.system.settings import notation
 from dentalai.ui import widgets
@@ -40,8 +40,8 @@ class BatchSection:
         )
         self._progress.follow(training_jobs.start_batch(batch), self._show)
 
-    def _show(self, tally: Tally) -> None:
-        summary = f"The summary is a table in the scene, and {Path(tally.summary).name} among the results."
-        self.status.setText("\n".join([f"{tally} {summary}", *tally.notes]))
+    def _show(self, summary: BatchSummary) -> None:
+        where = f"The summary is a table in the scene, and {Path(summary.summary).name} among the results."
+        self.status.setText("\n".join([f"{summary} {where}", *summary.notes]))
         self.failures.clear()
-        self.failures.addItems([f"{name}: {cause}" for name, cause in tally.failures])
+        self.failures.addItems([f"{name}: {cause}" for name, cause in summary.failures])

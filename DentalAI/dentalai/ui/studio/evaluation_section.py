@@ -22,7 +22,7 @@ class EvaluationSection:
         self.latest: Evaluation | None = None
         self._cases: list[dict[str, Any]] = []
         self.widget, form = widgets.section("Evaluate")
-        self.model_choice, self.rival_choice = widgets.choice(), widgets.choice()
+        self.model_choice, self.baseline_choice = widgets.choice(), widgets.choice()
         self.unseen = qt.QCheckBox("Only patients that neither model learned from")
         self.unseen.setChecked(True)
         self.evaluate_button = widgets.button("Evaluate", self._evaluate)
@@ -34,7 +34,7 @@ class EvaluationSection:
         )
         self.cases.itemClicked.connect(widgets.guarded(self._open_case))
         form.addRow("Model:", self.model_choice)
-        form.addRow("Against:", self.rival_choice)
+        form.addRow("Against:", self.baseline_choice)
         for widget in (
             self.unseen,
             widgets.row(self.evaluate_button, self.page_button, even=True),
@@ -46,7 +46,7 @@ class EvaluationSection:
     def refresh(self) -> None:
         models, idle = self._data.models, not self._progress.is_busy
         widgets.set_choices(self.model_choice, models)
-        widgets.set_choices(self.rival_choice, [*models, _NO_OTHER])
+        widgets.set_choices(self.baseline_choice, [*models, _NO_OTHER])
         self.evaluate_button.setEnabled(idle and bool(models))
         self.page_button.setEnabled(self.latest is not None)
         self.cases.setEnabled(idle)
@@ -54,12 +54,12 @@ class EvaluationSection:
             widget.setVisible(bool(self.verdict.text))
 
     def _evaluate(self) -> None:
-        name, rival = self.model_choice.currentText, self.rival_choice.currentText
+        name, baseline = self.model_choice.currentText, self.baseline_choice.currentText
         folders = store.installed()
         trial = Trial(
             task=self._data.task,
             models=[str(folders[name])],
-            against=None if rival in (name, _NO_OTHER) else str(folders[rival]),
+            against=None if baseline in (name, _NO_OTHER) else str(folders[baseline]),
             data=self._data.folder.path,
             labels=self._data.labels,
             unseen=self.unseen.isChecked(),

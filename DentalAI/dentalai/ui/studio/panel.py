@@ -3,7 +3,7 @@
 from dentalai import DISCLAIMER
 from dentalai.models.tasks import PURPOSES
 from dentalai.scene import workers
-from dentalai.scene.cbct.workspace import workspace
+from dentalai.scene.cbct.workspace import scan_workspace
 from dentalai.scene.radiograph.workspace import radiograph_workspace
 from dentalai.ui import widgets
 from dentalai.ui.progress import JobProgress
@@ -29,8 +29,8 @@ class StudioPanel:
             layout.addWidget(section.widget)
         layout.addStretch(1)
         layout.addWidget(widgets.label(DISCLAIMER))
-        for shelf in (workspace(), radiograph_workspace()):
-            shelf.listeners.append(self.data.list_results)
+        for workspace in (scan_workspace(), radiograph_workspace()):
+            workspace.listeners.append(self.data.list_results)
         self.refresh()
         self.training.restore()
 
@@ -41,8 +41,8 @@ class StudioPanel:
     def close(self) -> None:
         self.progress.cancel()
         workers.lengthy().worker.stop()
-        for shelf in (workspace(), radiograph_workspace()):
-            shelf.listeners.remove(self.data.list_results)
+        for workspace in (scan_workspace(), radiograph_workspace()):
+            workspace.listeners.remove(self.data.list_results)
 
     def _trained(self, task: str, name: str) -> None:
         self.data.task_choice.setCurrentIndex(list(PURPOSES).index(task))
