@@ -23,6 +23,7 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/cbct/localisation.py
   dentalai/cbct/morphometry.py
   dentalai/cbct/orientation.py
+  dentalai/cbct/rules.py
   dentalai/cbct/slices/__init__.py
   dentalai/cbct/slices/baseline.py
   dentalai/cbct/slices/detections.py
@@ -100,9 +101,18 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/evaluation/summary.py
   dentalai/evaluation/tables.py
   dentalai/evaluation/trial.py
-  dentalai/findings.py
+  dentalai/findings/__init__.py
+  dentalai/findings/chart.py
+  dentalai/findings/finding.py
+  dentalai/findings/kinds.py
+  dentalai/findings/radiograph.py
+  dentalai/findings/result.py
+  dentalai/findings/scan.py
+  dentalai/findings/stored.py
   dentalai/geometry.py
   dentalai/imaging/__init__.py
+  dentalai/imaging/curved_mpr.py
+  dentalai/imaging/head_frame.py
   dentalai/imaging/masks.py
   dentalai/imaging/resampling.py
   dentalai/imaging/segments.py
@@ -128,11 +138,11 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/io/html.py
   dentalai/io/itk_files.py
   dentalai/io/naming.py
-  dentalai/io/outcome.py
   dentalai/io/overview/__init__.py
   dentalai/io/overview/caption.py
   dentalai/io/overview/cbct.py
   dentalai/io/overview/margins.py
+  dentalai/io/overview/picture.py
   dentalai/io/overview/radiograph.py
   dentalai/io/patient_orientation.py
   dentalai/io/radiographs.py
@@ -174,6 +184,7 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/periapical/__init__.py
   dentalai/periapical/analysis.py
   dentalai/periapical/classes.py
+  dentalai/periapical/rules.py
   dentalai/phantom/__init__.py
   dentalai/phantom/dentition.py
   dentalai/phantom/fields.py
@@ -186,14 +197,14 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/phantom/shapes.py
   dentalai/phantom/tissues.py
   dentalai/radiograph.py
-  dentalai/radiograph_findings.py
-  dentalai/radiograph_result.py
   dentalai/radiographs/__init__.py
   dentalai/radiographs/canonical_frame.py
   dentalai/radiographs/channels.py
   dentalai/radiographs/classifier.py
   dentalai/radiographs/long_axis.py
   dentalai/radiographs/mounts.py
+  dentalai/radiographs/preparation.py
+  dentalai/radiographs/rules.py
   dentalai/radiographs/surfaces.py
   dentalai/recognition.py
   dentalai/scene/__init__.py
@@ -220,12 +231,12 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/scene/views.py
   dentalai/scene/workers.py
   dentalai/scene/workspace.py
-  dentalai/styles.py
   dentalai/system/__init__.py
   dentalai/system/atomic.py
   dentalai/system/settings.py
   dentalai/system/telemetry.py
   dentalai/teeth.py
+  dentalai/terminology.py
   dentalai/training/__init__.py
   dentalai/training/checkpoint.py
   dentalai/training/data.py

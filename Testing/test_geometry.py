@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from dentalai.geometry import Box, Grid, axes_from, rectangle_iou, rotation
-from dentalai.imaging.segments import Segment, cut_out, label_map
+from dentalai.imaging.segments import cut_out, label_map, lattice_around
 from dentalai.volume import Volume
 
 
@@ -54,9 +54,7 @@ def test_iou_of_equal_half_shifted_and_distant_rectangles():
 def test_a_segment_keeps_its_place_and_volume_on_any_scans_lattice(voxel_mm, turn):
     grid = Grid.around((4, -3, 2), (24, 24, 24), 0.4)
     ball = Volume(4.5 - np.linalg.norm(grid.coordinates(grid.center), axis=0), grid)
-    labels = label_map(
-        [Segment("tooth_11", 11, ball)], Grid.around((0, 0, 0), [int(40 / voxel_mm)] * 3, voxel_mm, turn)
-    )
+    labels = label_map([ball], lattice_around([ball], Grid.around((0, 0, 0), [int(40 / voxel_mm)] * 3, voxel_mm, turn)))
     inside = np.argwhere(labels.array)
     np.testing.assert_allclose(labels.grid.points(inside.mean(0)), grid.center, atol=0.1)
     np.testing.assert_allclose(len(inside) * labels.grid.voxel_mm3, 4 / 3 * np.pi * 4**3, rtol=0.04)

@@ -1,12 +1,12 @@
 """Analysing a radiograph as the kind that it is."""
 
 from dentalai.errors import DentalAIError, WrongImageError
+from dentalai.findings.radiograph import KINDS
+from dentalai.findings.result import RadiographResult
 from dentalai.models.runtime import Models
 from dentalai.panoramic import analysis as panoramic
 from dentalai.periapical import analysis as periapical
 from dentalai.radiograph import Radiograph
-from dentalai.radiograph_findings import KINDS
-from dentalai.radiograph_result import RadiographResult
 from dentalai.radiographs.classifier import PreparedRadiograph
 
 

@@ -3,6 +3,7 @@
 import colorsys
 import re
 from functools import cache
+from string import ascii_uppercase
 from typing import Literal
 
 from dentalai.errors import DentalAIError
@@ -18,12 +19,31 @@ ARCH: dict[Jaw, tuple[int, ...]] = {
 BOTH_ARCHES: tuple[int, ...] = ARCH["upper"] + ARCH["lower"]
 PERMANENT: tuple[int, ...] = tuple(sorted(BOTH_ARCHES))
 
-#: Each permanent tooth in each notation. No two notations share a label.
-NOTATIONS: dict[str, dict[int, str]] = {
-    "FDI": {fdi: str(fdi) for fdi in PERMANENT},
-    "Universal": {fdi: f"#{number}" for number, fdi in enumerate(ARCH["upper"] + ARCH["lower"][::-1], 1)},
-    "Palmer": {fdi: f"{('UR', 'UL', 'LL', 'LR')[fdi // 10 - 1]}{fdi % 10}" for fdi in PERMANENT},
+#: Each jaw's primary teeth, in the same order.
+PRIMARY_ARCH: dict[Jaw, tuple[int, ...]] = {
+    "upper": (*range(55, 50, -1), *range(61, 66)),
+    "lower": (*range(85, 80, -1), *range(71, 76)),
 }
+PRIMARY: tuple[int, ...] = tuple(sorted(PRIMARY_ARCH["upper"] + PRIMARY_ARCH["lower"]))
+ALL: tuple[int, ...] = PERMANENT + PRIMARY
+
+_QUADRANTS = ("UR", "UL", "LL", "LR")
+#: Each tooth in each notation. No two notations share a label.
+NOTATIONS: dict[str, dict[int, str]] = {
+    "FDI": {fdi: str(fdi) for fdi in ALL},
+    "Universal": {
+        **{fdi: f"#{number}" for number, fdi in enumerate(ARCH["upper"] + ARCH["lower"][::-1], 1)},
+        **{fdi: f"#{ascii_uppercase[i]}" for i, fdi in enumerate(PRIMARY_ARCH["upper"] + PRIMARY_ARCH["lower"][::-1])},
+    },
+    "Palmer": {
+        **{fdi: f"{_QUADRANTS[fdi // 10 - 1]}{fdi % 10}" for fdi in PERMANENT},
+        **{fdi: f"{_QUADRANTS[fdi // 10 - 5]}{ascii_uppercase[fdi % 10 - 1]}" for fdi in PRIMARY},
+    },
+}
+
+#: The ID of each numbered tooth's finding and segment, and the reverse.
+IDS: dict[int, str] = {fdi: f"tooth_{fdi}" for fdi in ALL}
+NUMBERS: dict[str, int] = {tooth_id: fdi for fdi, tooth_id in IDS.items()}
 
 #: The five blocks of Du et al., as positions in an `ARCH` row.
 BLOCKS: dict[str, slice] = {
@@ -44,6 +64,7 @@ _TYPES = (
     "second molar",
     "third molar",
 )
+_PRIMARY_TYPES = ("central incisor", "lateral incisor", "canine", "first molar", "second molar")
 
 # Mean mesiodistal crown widths, central incisor to third molar.
 _WIDTHS_MM: dict[Jaw, tuple[float, ...]] = {
@@ -51,7 +72,7 @@ _WIDTHS_MM: dict[Jaw, tuple[float, ...]] = {
     "lower": (5.3, 5.9, 6.8, 7.0, 7.1, 11.1, 10.6, 10.2),
 }
 
-# DICOM's CID 4018 as pydicom has it. Loading pydicom's tables would take a tenth of a whole analysis.
+# DICOM's CID 4018 and 4019 as pydicom has them. Loading pydicom's tables would take a tenth of a whole analysis.
 _CODES = {
     11: ("422653006", "Permanent maxillary right central incisor tooth"),
     12: ("424877001", "Permanent maxillary right lateral incisor tooth"),
@@ -85,33 +106,73 @@ _CODES = {
     46: ("866005003", "Mandibular right first molar tooth"),
     47: ("863899008", "Mandibular right second molar tooth"),
     48: ("38994002", "Mandibular right third molar tooth"),
+    51: ("88824007", "Deciduous maxillary right central incisor tooth"),
+    52: ("65624003", "Deciduous maxillary right lateral incisor tooth"),
+    53: ("30618001", "Deciduous maxillary right canine tooth"),
+    54: ("17505006", "Deciduous maxillary right first molar tooth"),
+    55: ("27855007", "Deciduous maxillary right second molar tooth"),
+    61: ("51678005", "Deciduous maxillary left central incisor tooth"),
+    62: ("43622005", "Deciduous maxillary left lateral incisor tooth"),
+    63: ("73937000", "Deciduous maxillary left canine tooth"),
+    64: ("45234009", "Deciduous maxillary left first molar tooth"),
+    65: ("51943008", "Deciduous maxillary left second molar tooth"),
+    71: ("89552004", "Deciduous mandibular left central incisor tooth"),
+    72: ("14770005", "Deciduous mandibular left lateral incisor tooth"),
+    73: ("43281008", "Deciduous mandibular left canine tooth"),
+    74: ("38896004", "Deciduous mandibular left first molar tooth"),
+    75: ("49330006", "Deciduous mandibular left second molar tooth"),
+    81: ("67834006", "Deciduous mandibular right central incisor tooth"),
+    82: ("22445006", "Deciduous mandibular right lateral incisor tooth"),
+    83: ("6062009", "Deciduous mandibular right canine tooth"),
+    84: ("58646007", "Deciduous mandibular right first molar tooth"),
+    85: ("61868007", "Deciduous mandibular right second molar tooth"),
 }
 
 
 def check(fdi: int) -> int:
-    """Return `fdi` if it is the number of a permanent tooth."""
-    if fdi not in PERMANENT:
-        raise ValueError(f"{fdi!r} is not a permanent tooth's FDI number (11-18, 21-28, 31-38, 41-48)")
+    """Return `fdi` if it is the number of a tooth."""
+    if fdi not in ALL:
+        raise ValueError(f"{fdi!r} is not a tooth's FDI number (11 to 48 for permanent teeth, 51 to 85 for primary)")
     return fdi
 
 
+def is_primary(fdi: int) -> bool:
+    return fdi in PRIMARY
+
+
+def successor(fdi: int) -> int:
+    """The permanent tooth that takes a primary tooth's place; a permanent tooth itself."""
+    return fdi - 40 if is_primary(fdi) else fdi
+
+
+def position(fdi: int) -> int:
+    """Its place from the midline: 1 for a central incisor, and 8 for a third molar."""
+    return fdi % 10
+
+
+def is_anterior(fdi: int) -> bool:
+    """Whether it is an incisor or a canine."""
+    return position(fdi) <= 3
+
+
 def jaw_of(fdi: int) -> Jaw:
-    return "upper" if fdi // 10 in (1, 2) else "lower"
+    return "upper" if fdi // 10 in (1, 2, 5, 6) else "lower"
 
 
 def is_left(fdi: int) -> bool:
     """Whether the tooth is on the patient's left."""
-    return fdi // 10 in (2, 3)
+    return fdi // 10 in (2, 3, 6, 7)
 
 
 def mirrored(fdi: int) -> int:
     """The same tooth on the other side."""
-    return ARCH[jaw_of(fdi)][15 - ARCH[jaw_of(fdi)].index(fdi)]
+    row = (PRIMARY_ARCH if is_primary(fdi) else ARCH)[jaw_of(fdi)]
+    return row[-1 - row.index(fdi)]
 
 
 def block_index(fdi: int) -> int:
     """Which of `BLOCKS` holds the tooth."""
-    return next(index for index, span in enumerate(BLOCKS.values()) if fdi in ARCH[jaw_of(fdi)][span])
+    return next(index for index, span in enumerate(BLOCKS.values()) if successor(fdi) in ARCH[jaw_of(fdi)][span])
 
 
 def jaw_block_of(fdi: int) -> str:
@@ -124,17 +185,13 @@ def width_mm(fdi: int) -> float:
 
 
 def name(fdi: int) -> str:
-    return f"{jaw_of(fdi)} {'left' if is_left(fdi) else 'right'} {_TYPES[fdi % 10 - 1]}"
+    kind = f"primary {_PRIMARY_TYPES[position(fdi) - 1]}" if is_primary(fdi) else _TYPES[position(fdi) - 1]
+    return f"{jaw_of(fdi)} {'left' if is_left(fdi) else 'right'} {kind}"
 
 
 def label(fdi: int, notation: str) -> str:
-    """`13`, `#6` or `UR3`."""
+    """`13`, `#6` or `UR3`; for a primary tooth `53`, `#C` or `URC`."""
     return NOTATIONS[notation][fdi]
-
-
-def reworded(text: str, notation: str) -> str:
-    """A sentence whose only two-digit numbers are teeth, in another notation."""
-    return re.sub(r"\b[1-4][1-8]\b", lambda found: label(int(found[0]), notation), text)
 
 
 def notation_named(text: str) -> str:
@@ -148,7 +205,7 @@ def notation_named(text: str) -> str:
 def parse(text: str, notation: str = "FDI") -> int | None:
     """The tooth that a label in any notation, or a name such as `upper right canine`, stands for.
 
-    A bare number is FDI, unless the user writes in the Universal `notation` and it is one of that.
+    A bare number is FDI, unless the user writes in the Universal `notation`. Only then is a bare letter a tooth.
     """
     plain = re.sub(r"^tooth ?", "", " ".join(text.replace("_", " ").lower().split()))
     if notation == "Universal" and (fdi := _spellings().get(f"#{plain.lstrip('0')}")):
@@ -158,7 +215,7 @@ def parse(text: str, notation: str = "FDI") -> int | None:
 
 @cache
 def _spellings() -> dict[str, int]:
-    names = {fdi: name(fdi) for fdi in PERMANENT}
+    names = {fdi: name(fdi) for fdi in ALL}
     return {text.lower(): fdi for labels in (*NOTATIONS.values(), names) for fdi, text in labels.items()}
 
 
@@ -171,5 +228,5 @@ def colour(fdi: int | None) -> tuple[float, float, float]:
     """An RGB colour that differs from those of the tooth's neighbours and opponents; grey without a number."""
     if fdi is None:
         return (0.7, 0.7, 0.7)
-    hue = (fdi % 10 * 0.382 + 0.23 * (jaw_of(fdi) == "lower") + 0.16 * is_left(fdi)) % 1
-    return colorsys.hsv_to_rgb(hue, 0.6, 0.97)
+    hue = position(fdi) * 0.382 + (0.23 if jaw_of(fdi) == "lower" else 0) + (0.16 if is_left(fdi) else 0)
+    return colorsys.hsv_to_rgb(hue % 1, 0.3 if is_primary(fdi) else 0.6, 0.97)

@@ -11,7 +11,7 @@ from dentalai.cbct.analysis import analyse
 from dentalai.errors import DentalAIError
 from dentalai.evaluation.bootstrap import pooled
 from dentalai.evaluation.cbct import against_labels
-from dentalai.findings import METHODS, Findings
+from dentalai.findings import METHODS, ScanFindings
 from dentalai.geometry import Grid
 from dentalai.models.card import Card
 from dentalai.models.runtime import Models
@@ -57,7 +57,7 @@ def test_there_is_one_entry_for_each_slice_and_teeth_list_their_zones(phantom, r
     assert len(findings.slices) == phantom.scan.array.shape[0]
     assert "upper_teeth" in findings.tooth(11).zones
     assert "upper_teeth" not in findings.tooth(34).zones
-    assert Findings.from_dict(findings.to_dict()).to_dict() == findings.to_dict()
+    assert ScanFindings.from_dict(findings.to_dict()).to_dict() == findings.to_dict()
 
 
 def test_the_papers_four_key_slices_alone_number_the_erupted_teeth(phantom, tmp_path):

@@ -6,15 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dentalai.cbct.analysis import Result
 from dentalai.evaluation import metrics
 from dentalai.evaluation.bootstrap import f1, paired, pooled
 from dentalai.evaluation.cbct import against_labels, against_points
 from dentalai.evaluation.matching import CaseScore, Instance, box_of
 from dentalai.evaluation.summary import summarise
-from dentalai.findings import Findings, Slice, SliceBox, Tooth
+from dentalai.findings import ScanFindings, Slice, SliceBox, Tooth
+from dentalai.findings.result import Result
 from dentalai.geometry import Box, Grid
-from dentalai.imaging.segments import Segment
 from dentalai.volume import Volume
 
 GRID = Grid.around((0, 0, 0), (40, 40, 40), 0.4)
@@ -31,7 +30,7 @@ def mask(box):
 
 def result_with(boxes):
     rectangles = {fdi: [box.center[0] - 2, -2, box.center[0] + 2, 2] for fdi, box in boxes.items()}
-    findings = Findings(
+    findings = ScanFindings(
         method="volume",
         teeth=[Tooth(id=f"tooth_{fdi}", fdi=fdi, jaw="upper", score=1, box=box) for fdi, box in boxes.items()],
         slices=[
@@ -43,11 +42,8 @@ def result_with(boxes):
             ),
         ],
     )
-    return Result(
-        findings,
-        [Segment(f"tooth_{n}", n, Volume(mask(box).astype(np.float32), GRID)) for n, box in boxes.items()],
-        None,
-    )
+    segments = {f"tooth_{n}": Volume(mask(box).astype(np.float32), GRID) for n, box in boxes.items()}
+    return Result(findings, Volume(np.zeros(GRID.shape), GRID), segments)
 
 
 def test_figures_for_one_exact_and_one_shifted_tooth():

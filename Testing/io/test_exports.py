@@ -18,13 +18,12 @@ from hypothesis import strategies as st
 from pydicom.sr.codedict import codes
 
 from dentalai import teeth
-from dentalai.cbct.analysis import Result
 from dentalai.commands import main
 from dentalai.errors import DentalAIError
-from dentalai.findings import Canine, Findings, Tooth
+from dentalai.findings import Canine, Measurement, ScanFindings, Tooth
+from dentalai.findings.result import Result
 from dentalai.geometry import Box, Grid, rotation
 from dentalai.imaging.masks import Mask
-from dentalai.imaging.segments import Segment
 from dentalai.io.exports import Exports
 from dentalai.io.results import write_result
 from dentalai.io.scans import find_scan, read_scan
@@ -44,14 +43,14 @@ STEPS = {
 
 
 def two_balls():
-    chart, segments = Findings(method="volume"), []
+    chart, segments = ScanFindings(method="volume"), {}
+    sizes = [Measurement("length", 6.0, "mm"), Measurement("volume", 113.1, "mm3"), Measurement("tilt", 0.0, "deg")]
     for fdi, center in CENTERS.items():
         grid = Grid.around(center, (25, 25, 25), 0.4)
-        inside = (3.5 - np.linalg.norm(grid.coordinates(center), axis=0)).clip(0, 1)
-        segments.append(Segment(f"tooth_{fdi}", fdi, Volume(inside, grid)))
-        box, sizes = Box(center, np.eye(3), np.full(3, 6.0)), {"length_mm": 6.0, "volume_mm3": 113.1, "tilt_deg": 0.0}
-        chart.teeth.append(Tooth(id=f"tooth_{fdi}", fdi=fdi, jaw=teeth.jaw_of(fdi), score=1, box=box, **sizes))
-    return Result(chart, segments, None)
+        segments[f"tooth_{fdi}"] = Volume((3.5 - np.linalg.norm(grid.coordinates(center), axis=0)).clip(0, 1), grid)
+        box = Box(center, np.eye(3), np.full(3, 6.0))
+        chart.teeth.append(Tooth(id=f"tooth_{fdi}", fdi=fdi, jaw=teeth.jaw_of(fdi), box=box, measurements=sizes))
+    return Result(chart, Volume(np.zeros(SHAPE), Grid.around(0, SHAPE, 0.7)), segments)
 
 
 def centre_of_frames(segmentation, number):
@@ -148,7 +147,7 @@ def test_the_command_exports_what_was_changed_in_a_results_segments(scan_file, p
         edited.SetMetaData(key, "36" if key == ids["tooth_37"] + "Name" else image.GetMetaData(key))
     sitk.WriteImage(edited, str(folder / "segments.seg.nrrd"))
     assert main(["export", str(folder), str(scan_file), "-o", str(tmp_path), "--notation", "universal"]) == 0
-    findings = Findings.from_dict(json.loads((tmp_path / "patient-2/findings.json").read_bytes()))
+    findings = ScanFindings.from_dict(json.loads((tmp_path / "patient-2/findings.json").read_bytes()))
     before = results["volume"].findings
     assert findings.missing == [18, 28, 37, 46, 48]
     assert findings.tooth(11).volume_mm3 == pytest.approx(before.tooth(11).volume_mm3 / 2, rel=0.06)
@@ -191,10 +190,10 @@ def test_slicers_own_converters_read_a_radiographs_segments_and_every_measuremen
 
 def test_two_canines_measurements_fall_under_their_own_columns(tmp_path):
     result, scan = two_balls(), Volume(np.random.default_rng(0).integers(0, 99, SHAPE), Grid.around(0, SHAPE, 0.7))
-    result.findings.canines = [
-        Canine(fdi=fdi, status="impacted", position=None, buccal_offset_mm=offset, root_distances_mm=roots)
-        for fdi, offset, roots in ((13, None, {"12": 1.0}), (36, 2.0, {"35": 3.0, "37": 0.5}))
-    ]
+    for fdi, offset, roots in ((13, None, {"12": 1.0}), (36, 2.0, {"35": 3.0, "37": 0.5})):
+        canine = Canine(fdi=fdi, attributes={"status": "impacted"})
+        canine.buccal_offset_mm, canine.root_distances_mm = offset, roots
+        result.findings.items.append(canine)
     write_series(scan, tmp_path / "in")
     out = write_result(result, scan, tmp_path / "out", exports=Exports(["dicom"], find_scan(tmp_path / "in")))
     assert len(table_columns(out / "measurements.dcm")) == 6

@@ -16,10 +16,10 @@ import slicer  # noqa: E402
 
 from dentalai import teeth  # noqa: E402
 from dentalai.errors import DentalAIError  # noqa: E402
+from dentalai.findings import Lesion  # noqa: E402
 from dentalai.imaging.masks import Mask  # noqa: E402
 from dentalai.panoramic.analysis import analyse  # noqa: E402
 from dentalai.radiograph import to_space  # noqa: E402
-from dentalai.radiograph_findings import Lesion  # noqa: E402
 from dentalai.scene import nodes, views  # noqa: E402
 from dentalai.ui import widgets  # noqa: E402
 from helpers.radiograph_files import write_dicom  # noqa: E402
@@ -79,8 +79,8 @@ def on_screen(result, fdi):
 
 def assert_as_expected(result, expected):
     masks = result.masks()
-    assert masks.keys() == expected.segments.keys()
-    assert min(mask.iou(masks[key]) for key, mask in expected.segments.items()) > 0.99
+    assert masks.keys() == expected.shown_masks.keys()
+    assert min(mask.iou(masks[key]) for key, mask in expected.shown_masks.items()) > 0.99
     assert on_screen(result, 16)[0] < on_screen(result, 26)[0]
     assert on_screen(result, 16)[1] > on_screen(result, 46)[1]
     assert abs(on_screen(result, 16)[2]) < 0.5
@@ -91,13 +91,11 @@ def plant_lesions(result):
     x0, y0, _, _ = result.findings.tooth(46).rectangle
     for lesion in result.findings.lesions:
         result.judge(lesion.id, "rejected")
-    result.findings.caries_set_aside = [
+    result.findings.items = [one for one in result.findings.items if one.concept != "caries"] + [
         Lesion(
             id=f"caries_{n}",
-            type="proximal",
+            attributes={"type": "proximal"},
             score=score,
-            area_px=0,
-            area_mm2=None,
             mask=Mask(np.ones((5, 6), bool), y0 + 6 * n, x0 + 10).encoded(),
         )
         for n, score in ((1, 0.9), (2, 0.15))

@@ -14,13 +14,13 @@ from dentalai.commands import main
 from dentalai.errors import DentalAIError
 from dentalai.evaluation.evaluate import evaluate
 from dentalai.evaluation.trial import Trial
+from dentalai.findings import RadiographFindings
 from dentalai.io.radiographs import read_radiograph
 from dentalai.models import runtime
 from dentalai.panoramic.analysis import analyse
 from dentalai.phantom.dentition import Traits
 from dentalai.phantom.panoramics import simulate_panoramic
 from dentalai.radiograph import Radiograph
-from dentalai.radiograph_findings import RadiographFindings
 from dentalai.recognition import analyse_radiograph
 from helpers.radiograph_files import write_dicom
 
@@ -203,7 +203,7 @@ def test_the_command_writes_a_folder_for_each_image_and_goes_on_after_a_bad_one(
     assert Image.open(folder / "overview.png").width > 1000
     layers, header = nrrd.read(str(folder / "segments.seg.nrrd"))
     assert len(layers) > 1
-    for index, (segment_id, mask) in enumerate(result.segments.items()):
+    for index, (segment_id, mask) in enumerate(result.shown_masks.items()):
         assert header[f"Segment{index}_ID"] == segment_id
         own = int(header[f"Segment{index}_LabelValue"]) == layers[int(header[f"Segment{index}_Layer"]), :, :, 0].T
         np.testing.assert_array_equal(own, mask.full(content["size"][::-1]))

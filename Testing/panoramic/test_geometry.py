@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from dentalai.findings import RadiographFindings, Tooth
 from dentalai.imaging.masks import Mask
 from dentalai.panoramic import rules
 from dentalai.panoramic.caries import owner
 from dentalai.radiograph import Radiograph, Turn, from_space, to_space
-from dentalai.radiograph_findings import OutlinedTooth, RadiographFindings
 from dentalai.radiographs.canonical_frame import CanonicalFrame
 from dentalai.radiographs.surfaces import site_on
 
@@ -48,8 +48,7 @@ def measured(outlines, spacing=(0.25, 0.25)):
         kind="panoramic", size=[600, 300], spacing=list(spacing), calibrated=True, frame=[[300, 200], [1, 1]]
     )
     findings.teeth = [
-        OutlinedTooth(id=f"tooth_{fdi}", fdi=fdi, jaw="upper", score=1, rectangle=[], erupted=fdi % 10 != 3)
-        for fdi in outlines
+        Tooth(id=f"tooth_{fdi}", fdi=fdi, jaw="upper", score=1, rectangle=[], erupted=fdi % 10 != 3) for fdi in outlines
     ]
     rules.relate_canines(findings, masks)
     return findings

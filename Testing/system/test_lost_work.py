@@ -106,7 +106,7 @@ def test_a_cancelled_job_leaves_no_file_of_its_zip(periapical, tmp_path, monkeyp
 
 def test_a_killed_writers_draft_is_removed_and_a_living_ones_is_not(tmp_path):
     code = (
-        "import sys, pathlib; from dentalai.folders import new_folder\n"
+        "import sys, pathlib; from dentalai.system.atomic import new_folder\n"
         "with new_folder(pathlib.Path(sys.argv[1], 'slow')): print(flush=True); input()"
     )
     with subprocess.Popen([sys.executable, "-c", code, tmp_path], stdin=-1, stdout=-1) as writer:

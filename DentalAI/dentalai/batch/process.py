@@ -7,14 +7,15 @@ from dentalai.batch import Batch
 from dentalai.batch.items import WorkItem
 from dentalai.batch.receipts import Receipt, checksums
 from dentalai.cbct.analysis import analyse
+from dentalai.findings import Mark, Restoration
+from dentalai.findings.result import AnyResult
 from dentalai.io import radiographs, scans
 from dentalai.io.exports import Exports
-from dentalai.io.outcome import Outcome
 from dentalai.io.results import fill
 from dentalai.models.runtime import Models
-from dentalai.radiograph_findings import RadiographFindings
 from dentalai.recognition import analyse_radiograph
 from dentalai.system.atomic import set_aside, write_folder
+from dentalai.terminology import INTRAORAL, concept_of
 
 
 def process_item(item: WorkItem, batch: Batch, models: Models) -> dict[str, Any]:
@@ -22,16 +23,14 @@ def process_item(item: WorkItem, batch: Batch, models: Models) -> dict[str, Any]
     if row := item.row:  # a worker was lost just after it had finished
         return row
     if item.found.is_scan:
-        scan = scans.read_found(item.found)
-        outcome = Outcome(analyse(scan, method=batch.method, models=models), scan)
+        result: AnyResult = analyse(scans.read_found(item.found), method=batch.method, models=models)
     else:
-        radiograph = radiographs.read_found(item.found)
-        outcome = Outcome(analyse_radiograph(radiograph, models=models), radiograph)
-    outcome.findings.notation, out = batch.notation, Path(item.out)
-    row = _row(outcome)
+        result = analyse_radiograph(radiographs.read_found(item.found), models=models)
+    result.findings.notation, out = batch.notation, Path(item.out)
+    row = _row(result)
 
     def write(draft: Path) -> None:
-        fill(draft, outcome, exports=Exports(batch.formats, item.found, name=out.name, identify=batch.identify))
+        fill(draft, result, exports=Exports(batch.formats, item.found, name=out.name, identify=batch.identify))
         Receipt(key=item.key, stamp=item.stamp, content=item.content, row=row, files=checksums(draft)).write(draft)
         if item.replaces:
             set_aside(out)
@@ -39,17 +38,18 @@ def process_item(item: WorkItem, batch: Batch, models: Models) -> dict[str, Any]
     return {**row, "Result": write_folder(out, write).name}
 
 
-def _row(outcome: Outcome) -> dict[str, Any]:
+def _row(result: AnyResult) -> dict[str, Any]:
     """What does not apply to its kind is left out."""
-    findings = outcome.findings
-    kind = findings.kind if isinstance(findings, RadiographFindings) else "cbct"
-    row: dict[str, Any] = {"Kind": kind, "Warnings": " ".join(findings.warnings)}
-    if kind == "intraoral":
+    findings = result.findings
+    row: dict[str, Any] = {"Kind": findings.modality, "Warnings": " ".join(findings.warnings)}
+    if findings.modality == INTRAORAL:
         return row
     row["Teeth"], row["Notation"] = len(findings.teeth), findings.notation
     row["Missing"] = " ".join(map(findings.label, findings.missing))
     row["To review"] = ", ".join(findings.name(tooth.id) for tooth in findings.teeth if tooth.review)
-    row["Canines"] = ", ".join(f"{findings.label(c.fdi)} {c.status}" for c in findings.canines if c.status != "erupted")
-    if isinstance(findings, RadiographFindings):
-        row["Suspected caries"] = len(findings.caries)
+    remarkable = [one for one in findings.listed if not one.is_normal and not isinstance(one, Mark | Restoration)]
+    for concept in map(concept_of, dict.fromkeys([*findings.thresholds, *(one.concept for one in remarkable)])):
+        own = [one for one in remarkable if one.concept == concept.id]
+        texts = [findings.name(one.id) if concept.describes_tooth else one.figures(findings.notation) for one in own]
+        row[concept.batch_column or concept.name] = len(own) if concept.id in findings.thresholds else ", ".join(texts)
     return row

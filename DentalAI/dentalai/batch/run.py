@@ -54,10 +54,11 @@ def run_batch(batch: Batch, progress: Callable[[int, int], None] = lambda done, 
                     rows[item.key] = {"Result": Path(item.out).name, **outcome}
                 progress(len(rows) + len(failures), len(items))
     finally:
-        table = [[o.key, *(rows[o.key].get(title, "") for title in TITLES[1:])] for o in items if o.key in rows]
+        titles = [*TITLES, *sorted({title for row in rows.values() for title in row} - {*TITLES})]
+        table = [[o.key, *(rows[o.key].get(title, "") for title in titles[1:])] for o in items if o.key in rows]
         failed = [list(failure) for failure in sorted(failures.items())]
         written = [
-            write_table(out / SUMMARY_FILE, TITLES, table),
+            write_table(out / SUMMARY_FILE, titles, table),
             write_table(out / FAILURES_FILE, ("Input", "Cause"), failed),
             write_table(out / PASSED_OVER_FILE, ("File", "Reason"), leftovers),
         ]

@@ -1,20 +1,20 @@
 """A scan in, findings out, by either method."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from dentalai.cbct import charting
-from dentalai.cbct.curved_mpr import CurvedMPR
+from dentalai.cbct.curved_mpr import along_arch
 from dentalai.cbct.localisation import localise
 from dentalai.cbct.slices import method as by_slices
 from dentalai.cbct.volume import method as by_volume
 from dentalai.errors import DentalAIError
-from dentalai.findings import METHODS, ZONES, Findings, HeadFrame, Slice
+from dentalai.findings import METHODS, ZONES, ScanFindings, Slice
+from dentalai.findings.result import Result, ScanResult
 from dentalai.geometry import Grid
 from dentalai.imaging import validation
-from dentalai.imaging.segments import Segment
+from dentalai.imaging.head_frame import HeadFrame
 from dentalai.imaging.signature import Signature
 from dentalai.models.runtime import Models
 from dentalai.volume import Volume
@@ -33,21 +33,20 @@ _NOT_ASSESSED = {
 }
 
 
-@dataclass(frozen=True)
-class Result:
-    findings: Findings
-    segments: list[Segment]
-    #: None if the scan shows no teeth, or if left and right cannot be told.
-    panorama: CurvedMPR | None
-
-
 def analyse(
     scan: Volume, *, method: str = "volume", models: Models | None = None, progress: Progress | None = None
-) -> Result:
-    """Find and number the teeth. Pass the same `models` again to keep them loaded."""
+) -> ScanResult:
+    """Find, number and outline the teeth of a CBCT scan.
+
+    `method` is `volume`, which outlines and measures each tooth, or `slices`, which gives boxes slice by slice. Pass
+    the same `models` again to keep them loaded. `progress` gets the share that is done, and a few words.
+
+        result = analyse(read_scan("patient-7"))
+        print(result.findings.missing)
+    """
     if method not in METHODS:
         raise DentalAIError(f"there is no method {method!r}; choose from {', '.join(METHODS)}")
-    scan = validation.checked(scan)
+    image, scan = scan, validation.checked(scan)
     models, module = models or Models(), BY_METHOD[method]
     shares = iter((0.2, 0.4, 0.6, 0.7, 0.8))
 
@@ -57,14 +56,16 @@ def analyse(
 
     step("Finding the jaws")
     localisation = localise(scan, models)
-    findings = Findings(method=method, not_assessed=list(_NOT_ASSESSED[method]), models=models.describe(module.TASKS))
-    findings.signature, segments, panorama = Signature.of(scan.array, scan.grid), [], None
+    findings = ScanFindings(
+        method=method, not_assessed=list(_NOT_ASSESSED[method]), models=models.describe(module.TASKS)
+    )
+    findings.signature, segments, panorama = Signature.of(scan.array, scan.grid), {}, None
     if localisation:
         findings.frame, findings.slices = localisation.frame, _empty_slices(scan.grid, localisation.frame)
         segments = module.detect(scan, localisation, models, findings, step)
         if findings.teeth and not localisation.contradicts_header:
             step("Drawing the panoramic view")
-            panorama = CurvedMPR.along_arch(scan, localisation.normalisation, findings)
+            panorama = along_arch(scan, localisation.normalisation, findings)
     charting.conclude(findings, localisation)
     if scan.grid.spacing.max() > validation.COARSE_VOXEL_MM:
         findings.warnings.append(
@@ -72,7 +73,7 @@ def analyse(
         )
     findings.teeth.sort(key=lambda tooth: tooth.fdi or 99)
     findings.device = models.device(module.TASKS)
-    return Result(findings, segments, panorama)
+    return Result(findings, image, segments, panorama)
 
 
 def _empty_slices(grid: Grid, frame: HeadFrame) -> list[Slice]:

@@ -22,21 +22,12 @@ def _assess(fdi: int, numbered: Mapping[int, ToothMorphometry], *, child: bool) 
     canine = numbered[fdi]
     neighbours = {other: numbered[other] for other in (fdi - 2, fdi - 1, fdi + 1, fdi + 2) if other in numbered}
     offset = _buccal_offset(canine.crown, list(neighbours.values()), left=fdi == 23)
-    return Canine(
-        fdi=fdi,
-        status="unerupted" if child else "impacted",
-        position=(
-            None
-            if offset is None
-            else "buccal"
-            if offset > MID_ALVEOLAR_MM
-            else "palatal"
-            if offset < -MID_ALVEOLAR_MM
-            else "mid-alveolar"
-        ),
-        buccal_offset_mm=offset,
-        root_distances_mm={str(other): _gap_mm(canine, candidate) for other, candidate in neighbours.items()},
-    )
+    found = Canine(fdi=fdi)
+    found.status, found.buccal_offset_mm = "unerupted" if child else "impacted", offset
+    found.root_distances_mm = {str(other): _gap_mm(canine, neighbour) for other, neighbour in neighbours.items()}
+    if offset is not None:
+        found.position = "mid-alveolar" if abs(offset) <= MID_ALVEOLAR_MM else "buccal" if offset > 0 else "palatal"
+    return found
 
 
 def _buccal_offset(crown: Array, neighbours: list[ToothMorphometry], *, left: bool) -> float | None:

@@ -8,12 +8,18 @@ from dentalai import teeth
 from dentalai.cbct import arch, channels
 from dentalai.cbct.localisation import Localisation, kind_shares, place_evidence
 from dentalai.charting.numbering import ToothNumber
-from dentalai.findings import Findings, Tooth, tooth_ids
+from dentalai.findings import Reason, ScanFindings, Tooth, tooth_ids
 from dentalai.geometry import Array, Box
 
 #: Below these confidences a number is marked for review, and is not given.
 REVIEW_BELOW = 0.9
 UNNUMBERED_BELOW = 0.6
+# Below this certainty the two networks disagree on whether it is a tooth at all.
+_DOUBTFUL_TOOTH_BELOW = 0.6
+# About two primary teeth, so that one that an adult has kept does not make a child.
+_CHILD_PRIMARY_MM3 = 450
+# Voxels that are this surely tooth, and fill a third of an incisor, show that a place is not empty.
+_SURELY_TOOTH, _UNEXPLAINED_MM3 = 0.8, 100
 
 # The median length of a mouth's teeth is 19 to 26 mm, and its last molars stand 50 to 65 mm apart.
 _SHORTEST_MM, _LONGEST_MM, _NARROWEST_ARCH_MM, _LEAST_TEETH_FOR_SIZE = 16.8, 29.5, 46.0, 4
@@ -40,11 +46,11 @@ def looks_like_a_child(localisation: Localisation) -> bool:
         * len(localisation.points)
         * localisation.cells.voxel_mm3
     )
-    return primary_mm3 > 450
+    return primary_mm3 > _CHILD_PRIMARY_MM3
 
 
 def add_teeth(
-    findings: Findings,
+    findings: ScanFindings,
     localisation: Localisation,
     numbers: Sequence[ToothNumber],
     jaws: Sequence[teeth.Jaw],
@@ -70,17 +76,20 @@ def add_teeth(
         tooth = Tooth(id=name, fdi=fdi, jaw=jaw, box=box, score=certainty * (number.confidence if fdi else 1))
         if fdi is None and not unsafe:
             doubtful.update(number.candidates)
-            choices = " or ".join(map(str, number.candidates))
-            tooth.review.append(f"may be {choices}" if choices else "fits no place in the arch")
+            tooth.review.append(
+                Reason("may be {teeth}", number.candidates)
+                if number.candidates
+                else Reason("fits no place in the arch")
+            )
         elif fdi and number.confidence < REVIEW_BELOW:
-            others = " or ".join(str(other) for other in number.candidates if other != fdi)
-            tooth.review.append(f"may be {others} instead" if others else "doubtful number")
-        if certainty < 0.6:
-            tooth.review.append("may not be a tooth")
+            others = [other for other in number.candidates if other != fdi]
+            tooth.review.append(Reason("may be {teeth} instead", others) if others else Reason("doubtful number"))
+        if certainty < _DOUBTFUL_TOOTH_BELOW:
+            tooth.review.append(Reason("may not be a tooth"))
         if fdi and localisation.doubts_header:
-            tooth.review.append("doubtful orientation")
+            tooth.review.append(Reason("doubtful orientation"))
         if fdi and child:
-            tooth.review.append("mixed dentition")
+            tooth.review.append(Reason("mixed dentition"))
         findings.teeth.append(tooth)
     for tooth, cut_off in zip(findings.teeth, cut_offs, strict=True):
         tooth.cut_off = cut_off
@@ -99,7 +108,7 @@ def _impossible_length_mm(boxes: Sequence[Box], localisation: Localisation, *, c
     return length_mm if too_small or length_mm > _LONGEST_MM else None
 
 
-def conclude(findings: Findings, localisation: Localisation | None) -> None:
+def conclude(findings: ScanFindings, localisation: Localisation | None) -> None:
     """Add the warnings, and list every number that no tooth has as missing, outside the scan or undetermined."""
     if localisation is None or not findings.teeth:
         findings.warnings.append(NO_TEETH)
@@ -122,23 +131,25 @@ def conclude(findings: Findings, localisation: Localisation | None) -> None:
         (findings.missing if in_view else findings.outside_scan).append(fdi)
 
 
-def _unexplained(findings: Findings, localisation: Localisation) -> set[int]:
+def _unexplained(findings: ScanFindings, localisation: Localisation) -> set[int]:
     """The places of natural teeth that the survey sees in view and no box holds. They must not be called missing."""
     rows = localisation.at(localisation.found)
     boxes = [tooth.box for tooth in findings.teeth] + [item.box for item in findings.artificial]
     loose = ~np.any([box.contains(localisation.points) for box in boxes], axis=0)
     loose &= (rows[:, channels.KIND].argmax(1) == channels.KINDS.index("permanent")) & (
-        localisation.tooth[localisation.found] > 0.8
+        localisation.tooth[localisation.found] > _SURELY_TOOTH
     )
     volumes_mm3 = np.exp(place_evidence(rows[loose])).sum(0).ravel() * localisation.cells.voxel_mm3
-    return {fdi for fdi, volume_mm3 in zip(teeth.BOTH_ARCHES, volumes_mm3, strict=True) if volume_mm3 > 100}
+    return {
+        fdi for fdi, volume_mm3 in zip(teeth.BOTH_ARCHES, volumes_mm3, strict=True) if volume_mm3 > _UNEXPLAINED_MM3
+    }
 
 
-def expected_centers(findings: Findings) -> dict[int, Array]:
+def expected_centers(findings: ScanFindings) -> dict[int, Array]:
     """Every place's centre in head coordinates, following the whole, erupted teeth that were found."""
     known = {
         t.fdi: findings.frame.to_head(t.box.center) - 2 * arch.rootward(teeth.jaw_of(t.fdi))
         for t in findings.teeth
-        if t.fdi and t.erupted is not False and not t.cut_off
+        if t.fdi in teeth.PERMANENT and t.fdi and t.erupted is not False and not t.cut_off
     }
     return arch.expected_centers(known)

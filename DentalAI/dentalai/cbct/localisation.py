@@ -12,8 +12,8 @@ from scipy.special import expit, log_expit, log_softmax, softmax
 from dentalai.cbct import arch, channels
 from dentalai.cbct.intensity import Normalisation
 from dentalai.cbct.orientation import head_axes
-from dentalai.findings import HeadFrame
 from dentalai.geometry import Array, Box, Grid, angle_deg, axes_from
+from dentalai.imaging.head_frame import HeadFrame
 from dentalai.models.runtime import Model, Models
 from dentalai.volume import Volume
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from dentalai import teeth
 from dentalai.cbct import arch
-from dentalai.findings import HeadFrame, Tooth
 from dentalai.geometry import Array, Box, angle_deg, axes_from, unit
+from dentalai.imaging.head_frame import HeadFrame
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +64,3 @@ class ToothMorphometry:
         outward = unit([np.sin(angle), -max(np.cos(angle), 0.2), 0])
         box = Box.bounding(self.points, axes_from(self.axis, outward), self.voxel_mm)
         return Box(frame.from_head(box.center), box.axes @ frame.axes, box.size)
-
-    def measure(self, tooth: Tooth) -> None:
-        tooth.length_mm, tooth.volume_mm3, tooth.tilt_deg = self.length_mm, self.volume_mm3, self.tilt_deg

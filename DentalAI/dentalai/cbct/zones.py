@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from dentalai.findings import ZONES, Findings
+from dentalai.findings import ZONES, ScanFindings
 from dentalai.geometry import Array
 from dentalai.teeth import Jaw
 
@@ -45,7 +45,7 @@ def zones_between(extents: Sequence[Extent], heights: Array) -> list[str]:
     return [ZONES[index] for index in np.select([lower & upper, lower, upper, heights > bite], [2, 1, 3, 4], 0)]
 
 
-def assign(findings: Findings, extents: Sequence[Extent]) -> None:
+def assign(findings: ScanFindings, extents: Sequence[Extent]) -> None:
     """Give each slice its zone, and each tooth the zones that its boxes are in."""
     heights = np.array([entry.position for entry in findings.slices]) - findings.frame.origin[2]
     for entry, zone in zip(findings.slices, zones_between(extents, heights), strict=True):

@@ -8,11 +8,11 @@ import SimpleITK as sitk
 from dentalai.cbct import analysis as cbct
 from dentalai.commands import complain
 from dentalai.errors import DentalAIError
+from dentalai.findings.result import AnyResult
 from dentalai.io import radiographs, scans
 from dentalai.io.discovery.search import ImageSource
 from dentalai.io.exports import Exports
 from dentalai.io.naming import distinct_names
-from dentalai.io.outcome import Outcome
 from dentalai.io.results import write_result
 from dentalai.models.runtime import Models
 from dentalai.panoramic import analysis as panoramic
@@ -36,18 +36,18 @@ def run(options: Namespace) -> int:
     return status
 
 
-def deliver(outcome: Outcome, source: ImageSource | None, name: str, options: Namespace) -> None:
+def deliver(result: AnyResult, source: ImageSource | None, name: str, options: Namespace) -> None:
     """Write its folder, and print what was found."""
-    outcome.findings.notation = options.notation or notation()
+    result.findings.notation = options.notation or notation()
     exports = Exports(options.formats, source, name=name, identify=options.identify)
-    folder = write_result(outcome.result, outcome.image, options.out / name, exports=exports)
-    print(folder, *outcome.findings.summary(), *exports.remarks(outcome), sep="\n  ", flush=True)
+    folder = write_result(result, result.image, options.out / name, exports=exports)
+    print(folder, *result.findings.summary(), *exports.remarks(result), sep="\n  ", flush=True)
 
 
-def _analysed(path: Path, options: Namespace, models: Models) -> tuple[Outcome, ImageSource]:
+def _analysed(path: Path, options: Namespace, models: Models) -> tuple[AnyResult, ImageSource]:
     if options.command == "cbct":
         scan = scans.read_found(found := scans.find_scan(path, options.choose))
-        return Outcome(cbct.analyse(scan, method=options.method, models=models), scan), found
+        return cbct.analyse(scan, method=options.method, models=models), found
     radiograph = radiographs.read_found(found := radiographs.find_radiograph(path, options.choose))
     analyse = panoramic.analyse if options.command == "panoramic" else periapical.analyse
-    return Outcome(analyse(radiograph, models=models, anyway=options.anyway), radiograph), found
+    return analyse(radiograph, models=models, anyway=options.anyway), found

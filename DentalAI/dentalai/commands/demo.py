@@ -4,7 +4,6 @@ from argparse import Namespace
 
 from dentalai.cbct.analysis import analyse
 from dentalai.commands.analyse import deliver
-from dentalai.io.outcome import Outcome
 from dentalai.models.runtime import Models
 from dentalai.phantom.intraorals import demo_periapical
 from dentalai.phantom.panoramics import demo_panoramic
@@ -16,8 +15,8 @@ def run(options: Namespace) -> int:
     models = Models(options.models, options.device)
     print("Simulating a scan: 18, 28 and 36 (FDI) are absent, 46 is an implant, and 23 is impacted.", flush=True)
     scan = demo_phantom().scan
-    deliver(Outcome(analyse(scan, method=options.method, models=models), scan), None, "demo", options)
+    deliver(analyse(scan, method=options.method, models=models), None, "demo", options)
     print("Simulating a panoramic, in which 18, 28 and 36 are absent and 23 is impacted, and a periapical.", flush=True)
     for name, phantom in (("demo-panoramic", demo_panoramic()), ("demo-periapical", demo_periapical())):
-        deliver(Outcome(analyse_radiograph(phantom.radiograph, models=models), phantom.radiograph), None, name, options)
+        deliver(analyse_radiograph(phantom.radiograph, models=models), None, name, options)
     return 0

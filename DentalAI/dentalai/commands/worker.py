@@ -17,7 +17,7 @@ from dentalai.worker import RESULT_FOLDER, VOXELS_FILE, load_fields, load_voxels
 from dentalai.worker.child import progress, serve, tell
 
 if TYPE_CHECKING:
-    from dentalai.io.outcome import AnyImage, Outcome
+    from dentalai.findings.result import AnyImage, AnyResult
 
 
 def main() -> None:
@@ -69,7 +69,7 @@ def _image(folder: Path, calibrated: bool | None) -> AnyImage:
     return Volume(array, grid)
 
 
-def _corrected(folder: Path, calibrated: bool | None) -> Outcome:
+def _corrected(folder: Path, calibrated: bool | None) -> AnyResult:
     from dentalai.imaging.segments import Drawn, checksum
     from dentalai.io.corrected import corrected, read_findings
 
@@ -114,28 +114,27 @@ def open_radiograph(folder: Path, paths: list[str], choice: int | None) -> dict[
 def detect(folder: Path, calibrated: bool | None, how: str | None) -> bool:
     """`how` is a scan's method, or a radiograph's kind."""
     from dentalai.cbct.analysis import analyse
-    from dentalai.io.outcome import Outcome
     from dentalai.recognition import analyse_radiograph
     from dentalai.volume import Volume
 
     image = _image(folder, calibrated)
     if isinstance(image, Volume):
         result = analyse(image, method=how or "", models=_models(), progress=partial(progress, folder))
-        return _leave(folder, Outcome(result, image))
+        return _leave(folder, result)
     progress(folder, 0.3, "Analysing the radiograph")
-    return _leave(folder, Outcome(analyse_radiograph(image, kind=how, models=_models()), image))
+    return _leave(folder, analyse_radiograph(image, kind=how, models=_models()))
 
 
-def _leave(folder: Path, outcome: Outcome) -> bool:
+def _leave(folder: Path, result: AnyResult) -> bool:
     from dentalai.io.results import fill
     from dentalai.system.settings import notation
 
     progress(folder, 0.9, "Adding the results to the scene")
-    outcome.findings.notation = notation()
+    result.findings.notation = notation()
     (folder / RESULT_FOLDER).mkdir()
-    fill(folder / RESULT_FOLDER, outcome, with_overview=False, packed=False)
-    if outcome.is_scan:
-        save_fields(folder / RESULT_FOLDER, {name: (own.array, own.grid) for name, own in outcome.segments.items()})
+    fill(folder / RESULT_FOLDER, result, with_overview=False, packed=False)
+    if result.is_scan:
+        save_fields(folder / RESULT_FOLDER, {name: (own.array, own.grid) for name, own in result.segments.items()})
     return True
 
 
@@ -149,23 +148,23 @@ def export(
     from dentalai.io.results import write_result
 
     progress(folder, 0.4, "Exporting")
-    outcome = _corrected(folder, calibrated)
+    result = _corrected(folder, calibrated)
     found = ImageSource(**source) if isinstance(source, dict) else None
     if isinstance(source, str):
-        found = ImageSource(is_scan=outcome.is_scan, files=[source])
+        found = ImageSource(is_scan=result.is_scan, files=[source])
         if Path(source).exists() and (options["identify"] or "dicom" in options["formats"]):
             with _naming(source):
-                found = (scans.find_scan if outcome.is_scan else radiographs.find_radiograph)(Path(source))
+                found = (scans.find_scan if result.is_scan else radiographs.find_radiograph)(Path(source))
     exports = Exports(source=found, **options)
-    return [str(write_result(outcome.result, outcome.image, out, exports=exports)), *exports.remarks(outcome)]
+    return [str(write_result(result, result.image, out, exports=exports)), *exports.remarks(result)]
 
 
 def add_case(folder: Path, calibrated: bool | None, data_set: str, same_patient_as: str | None) -> str:
     from dentalai.datasets import scene_cases
 
     progress(folder, 0.4, "Saving the case")
-    outcome = _corrected(folder, calibrated)
-    return scene_cases.add_case(Path(data_set), outcome.result, outcome.image, same_patient_as)
+    result = _corrected(folder, calibrated)
+    return scene_cases.add_case(Path(data_set), result, result.image, same_patient_as)
 
 
 def check(folder: Path, plan: dict[str, Any]) -> list[str]:
@@ -205,12 +204,12 @@ def open_case(folder: Path, trial: dict[str, Any], name: str) -> bool:
     from dentalai.evaluation.trial import LABELS_FILE, Trial
 
     progress(folder, 0.3, "Reading the case")
-    case, outcome = case_of(Trial(**trial), name)
-    image = outcome.image
+    case, result = case_of(Trial(**trial), name)
+    image = result.image
     save_voxels(folder, image.array if hasattr(image, "array") else image.pixels[None], image.grid)
     write_labels(folder / LABELS_FILE, case, image.grid)
-    _leave(folder, outcome)
-    return outcome.is_scan
+    _leave(folder, result)
+    return result.is_scan
 
 
 def batch(folder: Path, settings: dict[str, Any]) -> dict[str, Any]:

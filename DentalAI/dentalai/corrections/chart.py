@@ -1,89 +1,79 @@
 """A user's corrections to findings. Each keeps every part of the findings in step."""
 
-from typing import Protocol, TypeVar
-
 import numpy as np
 
 from dentalai import teeth
 from dentalai.errors import DentalAIError
-from dentalai.findings import Findings, Tooth
+from dentalai.findings import Finding, Findings, Reason, ScanFindings, Tooth
 from dentalai.geometry import Array, Box, rectangle_union
 
 
-class _Numbered(Protocol):
-    id: str
-    fdi: int | None
-    jaw: teeth.Jaw
-    review: list[str]
-
-
-_T = TypeVar("_T", bound=_Numbered)
-
-
-class Charted(Protocol[_T]):
-    """The findings of a scan or of a panoramic."""
-
-    teeth: list[_T]
-    missing: list[int]
-    outside_scan: list[int]
-    undetermined: list[int]
-
-
-def tooth_by_id(findings: Charted[_T], tooth_id: str) -> _T:
+def tooth_by_id(findings: Findings, tooth_id: str) -> Tooth:
     for tooth in findings.teeth:
         if tooth.id == tooth_id:
             return tooth
     raise DentalAIError(f"there is no {tooth_id}; the teeth are {', '.join(tooth.id for tooth in findings.teeth)}")
 
 
-def give_number(findings: Charted[_T], tooth_id: str, fdi: int) -> dict[str, _T]:
-    """Give a tooth a number. A tooth that had that number takes this one's. Returns the changed teeth by old ID."""
+def renumber(findings: Findings, tooth_id: str, fdi: int) -> dict[str, str]:
+    """Give a tooth a number. A tooth that had that number takes this one's. Returns their new IDs by their old."""
     teeth.check(fdi)
-    tooth, other = tooth_by_id(findings, tooth_id), next((t for t in findings.teeth if t.fdi == fdi), None)
+    tooth, other = tooth_by_id(findings, tooth_id), findings.tooth(fdi)
     old_id, old_fdi = tooth.id, tooth.fdi
-    tooth.id, tooth.fdi, tooth.jaw, tooth.review = f"tooth_{fdi}", fdi, teeth.jaw_of(fdi), []
-    renamed = {old_id: tooth}
+    _forget_descriptions(findings, old_fdi, fdi)
+    tooth.id, tooth.fdi, tooth.review = teeth.IDS[fdi], fdi, []
+    changed = {old_id: tooth}
     if other and other is not tooth:
-        renamed[other.id] = other
-        other.id, other.fdi, other.review = old_id, old_fdi, [f"gave up the number {fdi}"]
-        other.jaw = teeth.jaw_of(old_fdi) if old_fdi else other.jaw
-    _account(findings, old_fdi)
-    return renamed
-
-
-def take_off_chart(findings: Charted[_T], tooth_id: str) -> None:
-    tooth = tooth_by_id(findings, tooth_id)
-    findings.teeth.remove(tooth)
-    _account(findings, tooth.fdi)
-
-
-def renumber(findings: Findings, tooth_id: str, fdi: int) -> dict[str, Tooth]:
-    """As `give_number`, with a scan's slice boxes and panoramic view."""
-    renamed = give_number(findings, tooth_id, fdi)
-    for box in (box for entry in findings.slices for box in entry.boxes if box.name in renamed):
-        box.name, box.fdi = renamed[box.name].id, renamed[box.name].fdi
-    ids = {old: tooth.id for old, tooth in renamed.items()}
-    findings.panorama_columns = {ids.get(name, name): column for name, column in findings.panorama_columns.items()}
+        changed[other.id] = other
+        other.id, other.fdi, other.review = old_id, old_fdi, [Reason("gave up the number {teeth}", [fdi])]
+    for one in changed.values():
+        if one.fdi:
+            one.jaw, one.primary = teeth.jaw_of(one.fdi), teeth.is_primary(one.fdi)
+    _account(findings, old_fdi, successor_may_follow=teeth.is_primary(fdi))
+    renamed = {old: one.id for old, one in changed.items()}
+    if isinstance(findings, ScanFindings):
+        for box in (box for entry in findings.slices for box in entry.boxes if box.name in changed):
+            box.name, box.fdi = changed[box.name].id, changed[box.name].fdi
+        findings.panorama_columns = {renamed.get(old, old): at for old, at in findings.panorama_columns.items()}
     return renamed
 
 
 def delete(findings: Findings, tooth_id: str) -> None:
-    take_off_chart(findings, tooth_id)
-    findings.panorama_columns.pop(tooth_id, None)
-    for entry in findings.slices:
-        entry.boxes = [box for box in entry.boxes if box.name != tooth_id]
+    tooth = tooth_by_id(findings, tooth_id)
+    findings.teeth.remove(tooth)
+    _forget_descriptions(findings, tooth.fdi)
+    _account(findings, tooth.fdi)
+    if isinstance(findings, ScanFindings):
+        findings.panorama_columns.pop(tooth_id, None)
+        for entry in findings.slices:
+            entry.boxes = [box for box in entry.boxes if box.name != tooth_id]
 
 
-def _account(findings: Charted[_T], released: int | None) -> None:
-    """Bring the lists that go by number up to date. A number that is left free is missing."""
+def forget_measurements(findings: Findings, finding: Finding) -> None:
+    """Its outline has changed, so the rules must derive them again."""
+    finding.measurements = []
+    if isinstance(finding, Tooth):
+        _forget_descriptions(findings, finding.fdi)
+
+
+def _forget_descriptions(findings: Findings, *numbers: int | None) -> None:
+    findings.items = [one for one in findings.items if not (one.definition.describes_tooth and one.fdi in numbers)]
+
+
+def _account(findings: Findings, released: int | None, *, successor_may_follow: bool = False) -> None:
+    """Bring the lists that go by number up to date.
+
+    A permanent tooth's number that is left free is missing. If a primary tooth had it, it is only undetermined.
+    """
+    if released and not teeth.is_primary(released):
+        (findings.undetermined if successor_may_follow else findings.missing).append(released)
     present = {tooth.fdi for tooth in findings.teeth}
     findings.teeth.sort(key=lambda tooth: tooth.fdi or 99)
-    findings.missing = sorted(fdi for fdi in {*findings.missing, released} - present if fdi)
-    findings.outside_scan = [fdi for fdi in findings.outside_scan if fdi not in present]
-    findings.undetermined = [fdi for fdi in findings.undetermined if fdi not in present]
+    for numbers in (findings.missing, findings.outside_scan, findings.undetermined):
+        numbers[:] = sorted(set(numbers) - present)
 
 
-def move_block(findings: Findings, name: str, box: Box) -> list[Tooth]:
+def move_block(findings: ScanFindings, name: str, box: Box) -> list[Tooth]:
     """Put a block in a new box. Its teeth, which are returned, keep their proportions within it."""
     old = findings.blocks[name]
     motion = np.eye(4)
@@ -97,7 +87,7 @@ def move_block(findings: Findings, name: str, box: Box) -> list[Tooth]:
     return members
 
 
-def _move_slice_boxes(findings: Findings, names: set[str], motion: Array) -> None:
+def _move_slice_boxes(findings: ScanFindings, names: set[str], motion: Array) -> None:
     """Rectangles move within their own slices."""
     frame = findings.frame
     for entry in findings.slices:

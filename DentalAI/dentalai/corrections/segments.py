@@ -1,153 +1,121 @@
 """Bringing findings up to date with segments that were edited, renamed, added or removed, as in Segment Editor."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from itertools import count
-from typing import TypeVar
 
-import numpy as np
-
-from dentalai import styles, teeth
-from dentalai.cbct.canines import assess_canines
-from dentalai.cbct.morphometry import ToothMorphometry
-from dentalai.corrections import chart as chart_edits
-from dentalai.findings import Findings, Tooth
+from dentalai import teeth, terminology
+from dentalai.cbct import rules as scan_rules
+from dentalai.corrections import chart
+from dentalai.findings import Finding, Findings, Lesion, RadiographFindings, Restoration, ScanFindings, Tooth
 from dentalai.geometry import Grid
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.segments import Drawn
-from dentalai.panoramic import canines, rules
-from dentalai.radiograph_findings import Lesion, OutlinedTooth, RadiographFindings
+from dentalai.panoramic import rules as panoramic_rules
+from dentalai.periapical import rules as intraoral_rules
+from dentalai.terminology import CBCT, INTRAORAL, PANORAMIC
 
 #: The new ID of each segment that needs one, by its old ID.
 Renamed = dict[str, str]
-_THINNED_MM = 0.45
-_T = TypeVar("_T", Tooth, OutlinedTooth)
 
 
-def correct_scan(findings: Findings, drawn: Mapping[str, Drawn]) -> Renamed:
-    def new_tooth(tooth_id: str, fdi: int, segment_id: str) -> Tooth:
-        box = _form(findings, drawn[segment_id], teeth.jaw_of(fdi)).box(findings.frame)
-        return Tooth(id=tooth_id, fdi=None, jaw=teeth.jaw_of(fdi), score=1.0, box=box, erupted=True)
+def on_pixels(drawn: Mapping[str, Drawn], grid: Grid) -> dict[str, Mask]:
+    """Those of a radiograph's segments that lie on its pixels."""
+    return {segment_id: mask for segment_id, own in drawn.items() if (mask := own.on_pixels(grid)).area}
 
-    gone = [tooth for tooth in findings.teeth if tooth.id not in drawn]
-    for tooth in gone:
-        chart_edits.delete(findings, tooth.id)
-    findings.artificial = [item for item in findings.artificial if item.id in drawn]
-    renamed = _follow_names(
-        findings.teeth, findings.notation, drawn, new_tooth, lambda old, fdi: chart_edits.renumber(findings, old, fdi)
-    )
+
+def correct(findings: Findings, drawn: Mapping[str, Drawn], masks: Mapping[str, Mask] | None = None) -> Renamed:
+    """`drawn` has every segment that is not empty. For a radiograph, `masks` has the same on its pixels."""
+    if masks is not None:
+        drawn = {segment_id: drawn[segment_id] for segment_id in masks}
+    before = [*findings.teeth, *findings.items]
+    _remove_gone(findings, drawn)
+    _follow_suspected(findings, masks or {})
+    renamed = {} if findings.modality == INTRAORAL else _follow_tooth_names(findings, drawn)
+    renamed.update(_follow_other_names(findings, {i: own for i, own in drawn.items() if i not in renamed}, masks or {}))
     drawn = {renamed.get(old, old): own for old, own in drawn.items()}
-    for tooth in (tooth for tooth in findings.teeth if drawn[tooth.id].is_edited):
-        form = _form(findings, drawn[tooth.id], tooth.jaw)
-        form.measure(tooth)
-        tooth.box = form.box(findings.frame)
-    findings.added = {segment_id: own.name for segment_id, own in drawn.items() if not styles.is_own(segment_id)}
-    if gone or renamed or any(own.is_edited for own in drawn.values()):
-        reassess_canines(findings, drawn)
+    findings.added = {segment_id: name for segment_id, name in findings.added.items() if segment_id in drawn}
+    findings.added = {i: name for i, name in findings.added.items() if i not in renamed.values()}
+    edited = [segment_id for segment_id, own in drawn.items() if own.is_edited]
+    for finding in filter(None, map(findings.get, edited)):
+        chart.forget_measurements(findings, finding)
+    if masks is not None or edited or renamed or before != [*findings.teeth, *findings.items]:
+        apply_rules(findings, lambda: drawn, lambda: {renamed.get(old, old): own for old, own in (masks or {}).items()})
     return renamed
 
 
-def reassess_canines(findings: Findings, drawn: Mapping[str, Drawn]) -> None:
-    near = [t for t in findings.teeth if t.fdi and t.jaw == "upper" and t.fdi % 10 <= 5 and t.id in drawn]
-    near *= any(tooth.erupted is False for tooth in near)
-    forms = {tooth: _form(findings, _thinned(drawn[tooth.id]), tooth.jaw) for tooth in near}
-    findings.canines = assess_canines(forms, child=findings.mixed_dentition)
+def apply_rules(
+    findings: Findings, segments: Callable[[], Mapping[str, Drawn]], masks: Callable[[], Mapping[str, Mask]]
+) -> None:
+    """Derive the measurements again: a scan's from its segments, and a radiograph's from its masks."""
+    if isinstance(findings, ScanFindings):
+        scan_rules.apply_rules(findings, scan_rules.ScanOutlines(findings.frame, segments))
+    elif isinstance(findings, RadiographFindings):
+        (panoramic_rules if findings.kind == PANORAMIC else intraoral_rules).apply_rules(findings, masks())
 
 
-def _thinned(drawn: Drawn) -> Drawn:
-    """Distances between roots take long over the voxels of a fine scan, and gain nothing from them."""
-    steps = np.maximum(_THINNED_MM // drawn.grid.spacing, 1).astype(int)
-    inside = drawn.inside[:: steps[0], :: steps[1], :: steps[2]]
-    return (
-        Drawn(drawn.name, inside, Grid(inside.shape, drawn.grid.origin, drawn.grid.steps * steps[:, None]))
-        if inside.any()
-        else drawn
-    )
+def _remove_gone(findings: Findings, drawn: Mapping[str, Drawn]) -> None:
+    for tooth in [tooth for tooth in findings.teeth if tooth.id not in drawn]:
+        chart.delete(findings, tooth.id)
+    findings.items = [one for one in findings.items if one.id in drawn or one.mask or one.definition.describes_tooth]
 
 
-def _form(findings: Findings, drawn: Drawn, jaw: teeth.Jaw) -> ToothMorphometry:
-    points = findings.frame.to_head(drawn.grid.points(np.argwhere(drawn.inside)))
-    return ToothMorphometry(points, drawn.grid.voxel_mm3 ** (1 / 3), jaw)
+def _follow_suspected(findings: Findings, masks: Mapping[str, Mask]) -> None:
+    """A listed finding whose segment is gone is rejected until the segment is back."""
+    for finding in (one for one in findings.items if one.mask):
+        if finding.id not in masks:
+            if findings.is_listed(finding):
+                finding.verdict = "rejected"
+        elif finding.verdict == "rejected":
+            finding.verdict = "suspected"
+        elif findings.is_listed(finding):
+            finding.mask = masks[finding.id].encoded()
 
 
-def correct_radiograph(findings: RadiographFindings, drawn: Mapping[str, Drawn], masks: Mapping[str, Mask]) -> Renamed:
-    """`masks` are the same segments on the radiograph's pixels."""
-
-    def new_tooth(tooth_id: str, fdi: int, _: str) -> OutlinedTooth:
-        return OutlinedTooth(id=tooth_id, fdi=None, jaw=teeth.jaw_of(fdi), score=1.0, rectangle=[])
-
-    drawn, renamed = {segment_id: drawn[segment_id] for segment_id in masks}, {}
-    if findings.kind == "panoramic":
-        for tooth in [tooth for tooth in findings.teeth if tooth.id not in masks]:
-            chart_edits.take_off_chart(findings, tooth.id)
-        renamed = _follow_names(
-            findings.teeth,
-            findings.notation,
-            drawn,
-            new_tooth,
-            lambda old, n: chart_edits.give_number(findings, old, n),
-        )
-        renamed.update(_follow_lesions(findings, drawn, masks))
-    changed = {*renamed, *renamed.values(), *(segment_id for segment_id, own in drawn.items() if own.is_edited)}
-    masks = {renamed.get(old, old): mask for old, mask in masks.items()}
-    for tooth in findings.teeth:
-        tooth.rectangle, tooth.primary = masks[tooth.id].rectangle.tolist(), tooth.primary and not tooth.fdi
-    findings.restorations = [one for one in findings.restorations if one.id in masks]
-    findings.marks = [mark for mark in findings.marks if mark.id in masks]
-    findings.added = {segment_id: drawn[segment_id].name for segment_id in masks if not styles.is_own(segment_id)}
-    findings.set_areas(masks)
-    relate(findings, masks, changed)
-    return renamed
-
-
-def relate(findings: RadiographFindings, masks: Mapping[str, Mask], changed: Collection[str] = ()) -> None:
-    """A canine keeps the axis that it has, unless its segment is one of `changed`."""
-    if findings.kind == "panoramic":
-        rules.relate_restorations(findings, masks)
-        rules.relate_lesions(findings, masks)
-        keep = tuple(fdi for fdi in canines.CANINES if f"tooth_{fdi}" not in changed)
-        rules.relate_canines(findings, masks, keep=keep)
-
-
-def _follow_lesions(findings: RadiographFindings, drawn: Mapping[str, Drawn], masks: Mapping[str, Mask]) -> Renamed:
-    """A lesion whose segment is gone is rejected until it is back. A new segment named caries is an accepted one."""
-    for lesion in findings.caries_set_aside:
-        if lesion.id in masks and lesion.verdict == "rejected":
-            lesion.verdict = "suspected"
-    for lesion in findings.caries:
-        if lesion.id in masks:
-            lesion.mask = masks[lesion.id].encoded()
-        else:
-            lesion.verdict = "rejected"
-    renamed = {}
-    for segment_id, own in drawn.items():
-        if not styles.is_own(segment_id) and own.name.strip().lower().startswith("caries"):
-            new_id = renamed[segment_id] = f"caries_{len(findings.lesions) + 1}"
-            mask = masks[segment_id].encoded()
-            findings.caries.append(
-                Lesion(id=new_id, type="proximal", score=1.0, area_px=0, area_mm2=None, verdict="accepted", mask=mask)
-            )
-    findings.sift_caries()
-    return renamed
-
-
-def _follow_names(
-    chart: list[_T],
-    notation: str,
-    drawn: Mapping[str, Drawn],
-    new_tooth: Callable[[str, int, str], _T],
-    renumber: Callable[[str, int], object],
-) -> Renamed:
+def _follow_tooth_names(findings: Findings, drawn: Mapping[str, Drawn]) -> Renamed:
     """A segment that is named as a tooth, in the user's notation, becomes that tooth."""
-    owners = {tooth.id: tooth for tooth in chart}
+    owners = {tooth.id: tooth for tooth in findings.teeth}
+    others = {one.id for one in findings.items if findings.is_own(one.id)}
     free_ids = (f"unnumbered_{number}" for number in count(1) if f"unnumbered_{number}" not in drawn)
     wanted = []
     for segment_id, own in drawn.items():
-        may_be_tooth = not styles.is_own(segment_id) or segment_id.startswith(("tooth_", "unnumbered_"))
-        if (fdi := teeth.parse(own.name, notation)) and may_be_tooth and segment_id not in owners:
-            owners[segment_id] = new_tooth(next(free_ids), fdi, segment_id)
-            chart.append(owners[segment_id])
-        if fdi and segment_id in owners and owners[segment_id].fdi != fdi:
+        if segment_id in others or not (fdi := teeth.parse(own.name, findings.notation)):
+            continue
+        if segment_id not in owners:
+            erupted = True if findings.modality == CBCT else None
+            owners[segment_id] = Tooth(id=next(free_ids), jaw=teeth.jaw_of(fdi), erupted=erupted)
+            findings.teeth.append(owners[segment_id])
+            findings.items = [one for one in findings.items if one.id != segment_id]
+            findings.added.pop(segment_id, None)
+        if owners[segment_id].fdi != fdi:
             wanted.append((owners[segment_id], fdi))
     for tooth, fdi in wanted:
-        renumber(tooth.id, fdi)
+        chart.renumber(findings, tooth.id, fdi)
     return {old: tooth.id for old, tooth in owners.items() if old != tooth.id}
+
+
+def _follow_other_names(findings: Findings, drawn: Mapping[str, Drawn], masks: Mapping[str, Mask]) -> Renamed:
+    """A segment of the user's that is named as a concept becomes a finding of it. One named caries is accepted."""
+    renamed = {}
+    for segment_id, own in drawn.items():
+        if findings.is_own(segment_id) or findings.added.get(segment_id) == own.name:
+            continue
+        findings.items = [one for one in findings.items if one.id != segment_id]
+        findings.added[segment_id] = own.name
+        if findings.modality == PANORAMIC and own.name.strip().lower().startswith("caries"):
+            renamed[segment_id] = f"caries_{len(findings.of_kind(Lesion)) + 1}"
+            findings.items.append(Lesion(id=renamed[segment_id], verdict="accepted", mask=masks[segment_id].encoded()))
+        elif finding := _finding_named(own.name, segment_id, findings.modality):
+            findings.items.append(finding)
+            if finding.title(findings.notation) == own.name:  # Undo has brought back one of DentalAI's own
+                del findings.added[segment_id]
+    return renamed
+
+
+def _finding_named(name: str, segment_id: str, modality: str) -> Finding | None:
+    concept = terminology.named(name)
+    if modality == INTRAORAL:
+        return Finding(id=segment_id, concept=concept.id if concept else "other")
+    if concept is None or concept.describes_tooth or concept.id in ("tooth", "canine_mark", "other"):
+        return None
+    is_restoration = concept.category == "restoration" and (modality == PANORAMIC or concept.layer == "teeth")
+    return (Restoration if is_restoration else Finding)(id=segment_id, concept=concept.id)

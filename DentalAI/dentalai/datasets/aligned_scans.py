@@ -13,8 +13,8 @@ from dentalai.cbct.channels import INPUT_RANGE
 from dentalai.cbct.intensity import Normalisation
 from dentalai.cbct.morphometry import ToothMorphometry
 from dentalai.datasets.cases import ScanCase
-from dentalai.findings import HeadFrame
 from dentalai.geometry import Array, Box, Grid, axes_from
+from dentalai.imaging.head_frame import HeadFrame
 from dentalai.imaging.segments import cut_out
 from dentalai.phantom.dentition import Site, mean_sites
 from dentalai.volume import Volume

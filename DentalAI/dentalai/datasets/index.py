@@ -18,7 +18,7 @@ from dentalai.datasets.formats.patients import comparable, read_patients
 from dentalai.datasets.formats.tree import Tree, distance, stem
 from dentalai.datasets.labels import label_for
 from dentalai.errors import DentalAIError
-from dentalai.imaging.segments import Drawn, Segment, label_map
+from dentalai.imaging.segments import Drawn, label_map, lattice_around
 from dentalai.imaging.validation import checked
 from dentalai.io.discovery.search import is_volume_file
 from dentalai.io.itk_files import header_of
@@ -123,7 +123,8 @@ def _radiograph(path: Path) -> Radiograph:
 
 def _scan_case(name: str, scan: Volume, drawn: list[Drawn]) -> ScanCase:
     things = [thing for one in drawn if one.name != BACKGROUND for thing in _separated(one)][:255]
-    labels = label_map([Segment("", None, thing.membership) for thing in things], scan.grid)
+    segments = [thing.probability_map for thing in things]
+    labels = label_map(segments, lattice_around(segments, scan.grid))
     present = np.bincount(labels.array.ravel(), minlength=len(things) + 1)[1:] > 0
     values = np.r_[0, np.cumsum(present)].astype(np.uint8)
     names = [thing.name for thing, kept in zip(things, present, strict=True) if kept]

@@ -7,6 +7,7 @@ from dentalai import teeth
 from dentalai.panoramic import canine_models
 from dentalai.panoramic.channels import CARIES_TYPES, RESTORATIONS, TOOTH_CLASSES
 from dentalai.periapical.classes import BACKGROUND, CLASSES
+from dentalai.terminology import CONCEPTS, Style, concept_of, tooth_concept
 
 #: A permanent tooth whose number is not known, and a lesion whose type is to be derived from where it lies.
 UNNUMBERED, UNTYPED = "tooth", "caries"
@@ -28,7 +29,6 @@ KNOWN = {
 }
 _SPELLINGS = {name.replace("_", " "): name for names in KNOWN.values() for name in names}
 _SPELLINGS.update({"unnumbered": UNNUMBERED, "pontic": "bridge", **dict.fromkeys(("na", BACKGROUND), BACKGROUND)})
-_SPELLINGS.update({f"{quadrant}{place}": "primary" for quadrant in "5678" for place in "12345"})
 # What label maps of scans hold beside the teeth.
 _NOT_TEETH = re.compile("bone|canal|crown$|foramen|mandible|maxilla|pharynx|pulp|sinus|skull")
 
@@ -38,7 +38,7 @@ def label_for(text: str, kind: str, renames: Mapping[str, str]) -> str:
     text = renames.get(text, text)
     plain = " ".join(text.replace("_", " ").lower().split())
     if fdi := teeth.parse(plain):
-        return str(fdi)
+        return "primary" if teeth.is_primary(fdi) else str(fdi)
     if kind == "cbct" and _NOT_TEETH.search(plain):
         return BACKGROUND
     if re.fullmatch(r"tooth \d+", plain):  # a number in another notation must not pass as an unnumbered tooth
@@ -46,10 +46,10 @@ def label_for(text: str, kind: str, renames: Mapping[str, str]) -> str:
     return _SPELLINGS.get(plain) or _SPELLINGS.get(re.sub(r" \d+$", "", plain), text)
 
 
-def segment_id(label: str) -> str:
-    """Of a segment that has the label's colour."""
-    if teeth.parse(label):
-        return f"tooth_{label}"
+def style_of(label: str) -> Style:
+    """For a segment that shows the label."""
+    if (fdi := teeth.parse(label)) or label == "primary":
+        return Style(label, tooth_concept(fdi))
     if any(label in own for own in canine_models.CLASSES.values()):
-        return "canine"
-    return UNTYPED if label in CARIES_TYPES else "unnumbered" if label == "primary" else label
+        return Style(label, CONCEPTS["canine_mark"])
+    return Style(label, concept_of(UNTYPED if label in CARIES_TYPES else label))

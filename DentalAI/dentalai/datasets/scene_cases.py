@@ -2,39 +2,37 @@
 
 from pathlib import Path
 
-from dentalai.cbct.analysis import Result
 from dentalai.datasets.added import added_cases
 from dentalai.datasets.cases import Case, ScanCase
 from dentalai.datasets.formats.layouts import KIND_KEY, PATIENT_KEY, header_notes
 from dentalai.datasets.formats.results import labelled_outlines, labels_of
-from dentalai.datasets.labels import segment_id
+from dentalai.datasets.labels import style_of
 from dentalai.errors import DentalAIError
+from dentalai.findings import RadiographFindings, ScanFindings
+from dentalai.findings.result import AnyResult, check_image
 from dentalai.geometry import Grid
-from dentalai.imaging.segments import Drawn, Segment, cut_out
+from dentalai.imaging.segments import Drawn, cut_out
 from dentalai.io.itk_files import write_image
-from dentalai.io.outcome import check_image
 from dentalai.io.seg_nrrd import write_outlines, write_segmentation
 from dentalai.models.card import checksum
 from dentalai.radiograph import Radiograph
-from dentalai.radiograph_result import RadiographResult
 from dentalai.system.atomic import new_folder, set_aside
+from dentalai.terminology import Style
 from dentalai.volume import Volume
 
 _PIXELS_KEY = "DentalAI_Pixels"
 
 
-def add_case(
-    folder: Path, result: Result | RadiographResult, image: Volume | Radiograph, same_patient_as: str | None = None
-) -> str:
+def add_case(folder: Path, result: AnyResult, image: Volume | Radiograph, same_patient_as: str | None = None) -> str:
     """Keep the pixels, their geometry and the outlines, and nothing else; return the case's name.
 
     An image that is there already keeps its name and its patient, and its earlier labels move to `.replaced`.
     """
     check_image(result.findings, image)
-    if isinstance(result, Result) and result.findings.method != "volume":
+    if isinstance(result.findings, ScanFindings) and result.findings.method != "volume":
         raise DentalAIError("a training case needs outlines; detect with the 3D method")
     if isinstance(image, Radiograph):
-        inverted = isinstance(result, RadiographResult) and result.findings.negative
+        inverted = isinstance(result.findings, RadiographFindings) and result.findings.negative
         image = Volume((image.pixels.max() - image.pixels if inverted else image.pixels)[None], image.grid)
     if same_patient_as not in (None, *(names := added_cases(folder))):
         raise DentalAIError(f"{folder} has no case {same_patient_as}")
@@ -44,7 +42,7 @@ def add_case(
     relative = same_patient_as or earlier
     stored = image.to_itk()
     stored.SetMetaData(_PIXELS_KEY, pixels)
-    stored.SetMetaData(KIND_KEY, "cbct" if isinstance(result, Result) else result.findings.kind)
+    stored.SetMetaData(KIND_KEY, result.findings.modality)
     stored.SetMetaData(PATIENT_KEY, _header(folder, relative, PATIENT_KEY) if relative else name)
     with new_folder(folder / name) as draft:
         write_image(stored, draft / f"{name}.nrrd")
@@ -56,29 +54,29 @@ def add_case(
 
 def write_labels(path: Path, case: Case | ScanCase, grid: Grid) -> None:
     """A labelled case's labels as a segmentation on its image's grid."""
-    ids = [f"{segment_id(label)}_{number}" for number, label in enumerate(case.names)]
-    names = dict(zip(ids, case.names, strict=True))
+    styles = {f"label_{number}": style_of(label) for number, label in enumerate(case.names)}
     if isinstance(case, Case):
-        write_outlines(
-            path, {own: shape.mask for own, shape in zip(ids, case.shapes, strict=True)}, grid, names.__getitem__
-        )
+        masks = {own: shape.mask for own, shape in zip(styles, case.shapes, strict=True)}
+        write_outlines(path, masks, grid, styles.__getitem__)
     else:
-        segments = [
-            Segment(ids[value - 1], None, Drawn("", *own).membership) for value, own in cut_out(case.labels).items()
-        ]
-        write_segmentation(path, segments, grid, names.__getitem__)
+        segments = {
+            f"label_{value - 1}": Drawn("", *own).probability_map for value, own in cut_out(case.labels).items()
+        }
+        write_segmentation(path, segments, grid, styles.__getitem__)
 
 
 def _header(folder: Path, name: str, key: str) -> str:
     return header_notes(folder / name / f"{name}.nrrd").get(key, "")
 
 
-def _write_result(path: Path, result: Result | RadiographResult, image: Volume) -> None:
+def _write_result(path: Path, result: AnyResult, image: Volume) -> None:
     """Each segment is named as its label."""
-    if isinstance(result, Result):
-        write_segmentation(path, result.segments, image.grid, labels_of(result).__getitem__)
+    if result.is_scan:
+        labels = labels_of(result)
+        write_segmentation(
+            path, result.segments, image.grid, lambda own: Style(labels[own], result.findings.style(own).concept)
+        )
     else:
         labelled = labelled_outlines(result)
-        write_outlines(
-            path, {own: mask for own, (_, mask) in labelled.items()}, image.grid, lambda own: labelled[own][0]
-        )
+        masks = {own: mask for own, (_, mask) in labelled.items()}
+        write_outlines(path, masks, image.grid, lambda own: Style(labelled[own][0], result.findings.style(own).concept))

@@ -13,6 +13,8 @@ from dentalai.datasets.labels import SOUND, UNTYPED
 from dentalai.evaluation.bootstrap import Ratio
 from dentalai.evaluation.matching import CaseScore, Instance
 from dentalai.evaluation.panoramic import grey_curves, match_shapes, pixel_dice, union
+from dentalai.findings import Lesion
+from dentalai.findings.result import RadiographResult
 from dentalai.geometry import Array, rectangle_iou
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.resampling import whole
@@ -21,8 +23,6 @@ from dentalai.panoramic.caries_accuracy import DECAYED_MARKED, FALSE_MARKS, LARG
 from dentalai.panoramic.channels import CARIES_TYPES
 from dentalai.panoramic.rules import frame_of
 from dentalai.periapical.classes import BACKGROUND
-from dentalai.radiograph_findings import Lesion
-from dentalai.radiograph_result import RadiographResult
 
 _LARGE_MM2 = 3.0
 #: The figure that a box with each label counts for.

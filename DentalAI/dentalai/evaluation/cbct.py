@@ -7,34 +7,31 @@ import numpy as np
 from scipy import ndimage
 
 from dentalai import teeth
-from dentalai.cbct.analysis import Result
 from dentalai.cbct.zones import zones_between
 from dentalai.datasets.samplers.cbct_slices import section_rectangles
 from dentalai.evaluation.bootstrap import Ratio, f1, overlap_ratios
 from dentalai.evaluation.matching import CaseScore, Instance, box_of
-from dentalai.findings import Findings
+from dentalai.findings import ScanFindings
+from dentalai.findings.result import ScanResult
 from dentalai.geometry import Array, Grid, rectangle_iou
-from dentalai.imaging.segments import cut_out, label_map
+from dentalai.imaging.segments import cut_out, label_map, lattice_around
 from dentalai.volume import Volume
 
 _PIXEL_MM, _PIXELS = 0.4, 260
 
 
-def against_points(result: Result, points: Mapping[int, Array]) -> dict[str, Ratio]:
+def against_points(result: ScanResult, points: Mapping[int, Array]) -> dict[str, Ratio]:
     """A tooth is right if it has the number of a point, and its segment (or its box, if it has none) holds it."""
     findings = result.findings
     if result.segments:
-        found = [
-            ndimage.map_coordinates(s.membership.array, s.membership.grid.indices([points[s.fdi]]).T, order=1)[0] > 0.5
-            for s in result.segments
-            if s.fdi and s.fdi in points
-        ]
+        pairs = [(result.segments[t.id], points[t.fdi]) for t in findings.teeth if t.fdi and t.fdi in points]
+        found = [ndimage.map_coordinates(own.array, own.grid.indices([at]).T, order=1)[0] > 0.5 for own, at in pairs]
     else:
         found = [tooth.box.contains(points[tooth.fdi]) for tooth in findings.teeth if tooth.fdi and tooth.fdi in points]
     return {"fdi_f1": f1(int(np.sum(found)), len(findings.teeth), len(points))}
 
 
-def against_labels(result: Result, labels: Volume) -> CaseScore:
+def against_labels(result: ScanResult, labels: Volume) -> CaseScore:
     """`labels` holds FDI numbers. A tooth that was not found counts as 0 in the object inclusion ratios."""
     findings, score = result.findings, CaseScore()
     truth = {fdi: grid.points(np.argwhere(inside)) for fdi, (inside, grid) in cut_out(labels).items()}
@@ -59,18 +56,19 @@ def against_labels(result: Result, labels: Volume) -> CaseScore:
     return score
 
 
-def _overlaps(result: Result, labels: Volume) -> Array:
+def _overlaps(result: ScanResult, labels: Volume) -> Array:
     """The IoU of each value of `labels` with each tooth's segment."""
-    found = label_map(result.segments, labels.grid).resample(labels.grid, nearest=True).array
+    ids = result.layers[0]
+    segments = [result.segments[segment_id] for segment_id in ids]
+    found = label_map(segments, lattice_around(segments, labels.grid)).resample(labels.grid, nearest=True).array
     either = (found > 0) | (labels.array > 0)
     table = np.zeros((256, 256))
     np.add.at(table, (labels.array[either], found[either]), 1)
-    ids = [segment.id for segment in result.segments]
     unions = (table.sum(0) + table.sum(1)[:, None] - table).clip(1)
     return np.asarray((table / unions)[:, [1 + ids.index(tooth.id) for tooth in result.findings.teeth]])
 
 
-def zone_score(result: Result, labels: Volume) -> CaseScore:
+def zone_score(result: ScanResult, labels: Volume) -> CaseScore:
     """With the slices' zones in place of the teeth."""
     ratios, findings = against_labels(result, labels).ratios, result.findings
     truth = {fdi: grid.points(np.argwhere(inside)) for fdi, (inside, grid) in cut_out(labels).items()}
@@ -78,13 +76,13 @@ def zone_score(result: Result, labels: Volume) -> CaseScore:
     return CaseScore({"zone_accuracy": ratios["zone_accuracy"], **ratios}, "slices", Counter(pairs))
 
 
-def _true_zones(findings: Findings, truth: Mapping[int, Array]) -> list[str]:
+def _true_zones(findings: ScanFindings, truth: Mapping[int, Array]) -> list[str]:
     levels = {fdi: findings.frame.to_head(points)[:, 2] for fdi, points in truth.items()}
     heights = np.array([entry.position for entry in findings.slices]) - findings.frame.origin[2]
     return zones_between([(teeth.jaw_of(fdi), z.min(), z.max()) for fdi, z in levels.items()], heights)
 
 
-def _by_slice(score: CaseScore, findings: Findings, labels: Volume, truth: Mapping[int, Array]) -> None:
+def _by_slice(score: CaseScore, findings: ScanFindings, labels: Volume, truth: Mapping[int, Array]) -> None:
     """Boxes and zones on the levelled slices that the findings report."""
     frame, zones = findings.frame, _true_zones(findings, truth)
     heights = np.array([entry.position for entry in findings.slices]) - frame.origin[2]

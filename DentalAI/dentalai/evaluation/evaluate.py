@@ -15,7 +15,7 @@ from dentalai.evaluation.evaluator import Evaluator, method_for, upright
 from dentalai.evaluation.matching import CaseScore
 from dentalai.evaluation.summary import by_patient, summarise
 from dentalai.evaluation.trial import Trial
-from dentalai.io.outcome import Outcome
+from dentalai.findings.result import AnyResult
 from dentalai.models.card import Card
 from dentalai.models.store import folder_of
 from dentalai.models.tasks import purpose_of
@@ -76,13 +76,13 @@ def evaluate(trial: Trial, progress: Callable[[float, str], None] = lambda share
     return content
 
 
-def case_of(trial: Trial, name: str) -> tuple[Case | ScanCase, Outcome]:
+def case_of(trial: Trial, name: str) -> tuple[Case | ScanCase, AnyResult]:
     """One of the trial's labelled cases, and what its model makes of it."""
     evaluator = evaluators(trial)[0]
     for entry in entries_for(trial, evaluator.card) if trial.data else ():
         if entry.name == name:
             case = upright(entry.load())
-            return case, evaluator.outcome(case, entry.kind)
+            return case, evaluator.analyse(case, entry.kind)
     raise DentalAIError(f"{name} is not a file of the data set")
 
 

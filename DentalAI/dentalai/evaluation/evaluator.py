@@ -13,13 +13,13 @@ from dentalai.errors import WrongImageError
 from dentalai.evaluation import caries, panoramic
 from dentalai.evaluation.cbct import against_labels, zone_score
 from dentalai.evaluation.matching import CaseScore
-from dentalai.io.outcome import Outcome
+from dentalai.findings.result import AnyResult, RadiographResult, Result
 from dentalai.models.runtime import Models
 from dentalai.panoramic import canine_models
 from dentalai.periapical.classes import BACKGROUND, CLASSES
 from dentalai.radiograph import Radiograph
-from dentalai.radiograph_result import RadiographResult, checked_pixels, new_findings
 from dentalai.radiographs import classifier
+from dentalai.radiographs.preparation import checked_pixels, new_findings
 from dentalai.recognition import analyse_radiograph
 
 # Marks that are fainter than the model's threshold are needed for its curves.
@@ -43,33 +43,30 @@ class Evaluator:
             lowest = min(_FAINTEST, self.card.thresholds["score"])
             self.models[task].card = replace(self.card, thresholds={**self.card.thresholds, "score": lowest})
 
-    def analyse(self, case: Case | ScanCase, kind: str) -> cbct.Result | RadiographResult:
-        """An image that the analysis refuses has nothing found in it."""
+    def analyse(self, case: Case | ScanCase, kind: str) -> AnyResult:
         if isinstance(case, ScanCase):
             return cbct.analyse(case.scan, method=self._method, models=self.models)
+        return self._of_radiograph(case, kind)
+
+    def _of_radiograph(self, case: Case, kind: str) -> RadiographResult:
+        """An image that the analysis refuses has nothing found in it."""
         radiograph = Radiograph.of(case.pixels)
         try:
             return analyse_radiograph(radiograph, kind=kind, models=self.models)
         except WrongImageError as error:
             findings = new_findings(kind, radiograph)
             findings.warnings, findings.frame = [f"Refused: {error}."], [[0, 0], [1, 1]]
-            return RadiographResult(findings, {})
-
-    def outcome(self, case: Case | ScanCase, kind: str) -> Outcome:
-        return Outcome(
-            self.analyse(case, kind), case.scan if isinstance(case, ScanCase) else Radiograph.of(case.pixels)
-        )
+            return Result(findings, radiograph, {})
 
     def score(self, case: Case | ScanCase, kind: str, *, by_tooth: bool = False) -> CaseScore:
         """With `by_tooth`, the labels of caries are boxes around teeth, and not the outlines of lesions."""
         if isinstance(case, Case) and self.task == classifier.TASK:
             view = classifier.classify(checked_pixels(Radiograph.of(case.pixels)), self.models).view
             return CaseScore({"recognised": (view == kind, 1)}, "images", Counter([(kind, view)]))
-        result = self.analyse(case, kind)
         if isinstance(case, ScanCase):
-            assert isinstance(result, cbct.Result)
-            return (zone_score if self.task == "cbct-zones" else against_labels)(result, case.numbers)
-        assert isinstance(result, RadiographResult)
+            found = cbct.analyse(case.scan, method=self._method, models=self.models)
+            return (zone_score if self.task == "cbct-zones" else against_labels)(found, case.numbers)
+        result = self._of_radiograph(case, kind)
         if self.task in canine_models.CLASSES:
             return panoramic.mark_score(result, case, self.card, self.card.thresholds["score"])
         if self.task == "panoramic-caries":
@@ -79,8 +76,7 @@ class Evaluator:
     def _caries(self, result: RadiographResult, case: Case, by_tooth: bool) -> CaseScore:
         score = (caries.tooth_score if by_tooth else caries.lesion_score)(result, case)
         for name, altered in caries.perturbed(case) if self._perturbs else ():
-            other = self.analyse(altered, "panoramic")
-            assert isinstance(other, RadiographResult)
+            other = self._of_radiograph(altered, "panoramic")
             added = caries.marked_teeth(other) - caries.marked_teeth(result)
             score.ratios[f"marked_teeth_added, {name}"] = (len(added), 1)
         return score
@@ -88,8 +84,7 @@ class Evaluator:
     def _teeth(self, result: RadiographResult, case: Case) -> CaseScore:
         score = panoramic.teeth_score(result, case)
         for name, altered in panoramic.perturbed(case) if self._perturbs else ():
-            other = self.analyse(altered, "panoramic")
-            assert isinstance(other, RadiographResult)
+            other = self._of_radiograph(altered, "panoramic")
             score.ratios[f"fdi_f1, {name}"] = panoramic.teeth_score(other, altered).ratios["fdi_f1"]
         if not any(shape.boxed for shape in case.shapes):
             score.ratios.update(panoramic.restoration_scores(result, case))

@@ -13,6 +13,8 @@ from dentalai.datasets.aligned_panoramics import number_of
 from dentalai.datasets.cases import Annotation, Case
 from dentalai.evaluation.bootstrap import Ratio, f1, overlap_ratios
 from dentalai.evaluation.matching import CaseScore, Instance, box_of
+from dentalai.findings import Restoration, Tooth
+from dentalai.findings.result import RadiographResult, Result
 from dentalai.geometry import Array, rectangle_iou, rectangle_union
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.resampling import whole
@@ -20,8 +22,6 @@ from dentalai.models.card import Card
 from dentalai.panoramic import rules
 from dentalai.panoramic.canines import CANINES
 from dentalai.panoramic.channels import RESTORATIONS
-from dentalai.radiograph_findings import OutlinedTooth, Restoration
-from dentalai.radiograph_result import RadiographResult
 
 _SAME_TOOTH_IOU, _SAME_CANINE_IOU = 0.5, 0.6
 
@@ -112,27 +112,25 @@ def add_canines(score: CaseScore, result: RadiographResult, case: Case) -> None:
 
 def _as_labelled(result: RadiographResult, case: Case) -> RadiographResult:
     """The same measurements, taken from the labelled outlines."""
-    findings = replace(result.findings, teeth=[], restorations=[], canines=[], occlusal_line=None, midline=None)
+    findings = replace(result.findings, teeth=[], items=[], occlusal_line=None, midline=None)
     masks = {}
     for index, shape in enumerate(case.shapes):
         if (fdi := number_of(shape)) and f"tooth_{fdi}" not in masks:
             masks[f"tooth_{fdi}"] = shape.mask
             findings.teeth.append(
-                OutlinedTooth(
+                Tooth(
                     id=f"tooth_{fdi}",
                     fdi=fdi,
                     jaw=teeth.jaw_of(fdi),
-                    score=1,
-                    rectangle=[],
                     erupted=not shape.unerupted if fdi in CANINES else None,
                 )
             )
         elif shape.label == "bridge":
             masks[f"bridge_{index}"] = shape.mask
-            findings.restorations.append(Restoration(id=f"bridge_{index}", kind="bridge"))
+            findings.items.append(Restoration(id=f"bridge_{index}", concept="bridge"))
     rules.relate_restorations(findings, masks)
     rules.relate_canines(findings, masks)
-    return RadiographResult(findings, masks)
+    return Result(findings, result.image, masks)
 
 
 def mark_score(result: RadiographResult, case: Case, card: Card, threshold: float) -> CaseScore:

@@ -8,13 +8,14 @@ from typing import Any
 from PIL import Image
 
 from dentalai.datasets.cases import Case, ScanCase
-from dentalai.datasets.labels import UNTYPED, segment_id
+from dentalai.datasets.labels import UNTYPED, style_of
 from dentalai.evaluation.cases import EvaluationCase
 from dentalai.evaluation.evaluator import Evaluator
 from dentalai.evaluation.tables import tables
 from dentalai.evaluation.trial import EVALUATION_FILE, PAGE_FILE
 from dentalai.io import html
 from dentalai.io.csv import write_sheet
+from dentalai.io.overview.picture import overview_picture
 from dentalai.io.overview.radiograph import outlined
 from dentalai.radiograph import Radiograph
 from dentalai.system.atomic import write_folder
@@ -42,9 +43,11 @@ def write(folder: Path, content: Mapping[str, Any], items: Sequence[EvaluationCa
 
 
 def _pictures(case: Case | ScanCase, kind: str, evaluator: Evaluator) -> dict[str, Image.Image]:
-    found = evaluator.outcome(case, kind).picture
+    found = overview_picture(evaluator.analyse(case, kind))
     if isinstance(case, ScanCase):
         return {"Found": found}
-    shown = {*evaluator.card.classes, UNTYPED * ("caries" in evaluator.task)}
-    outlines = [(segment_id(s.label), s.mask, s.label * s.label.isdigit()) for s in case.shapes if s.label in shown]
+    shown = {*evaluator.card.classes, UNTYPED} if evaluator.task == "panoramic-caries" else {*evaluator.card.classes}
+    outlines = [
+        (style_of(s.label), s.mask, s.label if s.label.isdigit() else "") for s in case.shapes if s.label in shown
+    ]
     return {"Labels": outlined(Radiograph.of(case.pixels), outlines), "Found": found}

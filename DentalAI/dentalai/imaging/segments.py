@@ -1,9 +1,9 @@
-"""Outlines of teeth, and the label map that they make in a scan's space."""
+"""A scan's segments, and the label maps that they make. A probability map is above 0.5 inside its segment."""
 
 from __future__ import annotations
 
 import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,16 +14,10 @@ from dentalai.volume import Volume
 
 #: A label map has the scan's own voxels, split or joined by whole factors if they are outside this range.
 VOXEL_RANGE_MM = (0.125, 0.5)
+#: A label map has one byte for each voxel.
+MOST_IN_LAYER = 255
 #: The tag in which a segment keeps its checksum.
 MEASURED_TAG = "DentalAI.Measured"
-
-
-@dataclass(frozen=True)
-class Segment:
-    id: str
-    fdi: int | None
-    #: Above 0.5 inside the segment.
-    membership: Volume
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,15 +29,24 @@ class Drawn:
     grid: Grid
     #: Its checksum when it was last measured.
     measured: str = ""
+    #: The value of the code that its file gives it, if any.
+    code: str = ""
 
     @property
     def is_edited(self) -> bool:
         return self.measured != checksum(self.inside)
 
     @property
-    def membership(self) -> Volume:
+    def probability_map(self) -> Volume:
         padded = np.pad(self.inside, 1).astype(np.float32)
         return Volume(padded, Grid(padded.shape, self.grid.points((-1, -1, -1)), self.grid.steps))
+
+    def thinned(self, voxel_mm: float) -> Drawn:
+        """With only every so many voxels, which are then up to that far apart."""
+        steps = np.maximum(voxel_mm // self.grid.spacing, 1).astype(int)
+        inside = self.inside[:: steps[0], :: steps[1], :: steps[2]]
+        grid = Grid(inside.shape, self.grid.origin, self.grid.steps * steps[:, None])
+        return Drawn(self.name, inside, grid) if inside.any() else self
 
     def on_pixels(self, radiograph: Grid) -> Mask:
         """Segment Editor may have put it on another grid."""
@@ -75,16 +78,45 @@ def cut_out(labels: Volume, wanted: Collection[int] | None = None) -> dict[int, 
     return found
 
 
-def label_map(segments: Sequence[Segment], scan: Grid) -> Volume:
-    """Segment i as value i + 1, on the part of the scan's lattice that holds them all."""
+def in_layers(segments: Mapping[str, Volume], layer_of: Callable[[str], str]) -> list[list[str]]:
+    """Their IDs in as few groups as keep apart those that overlap.
+
+    Segments for which `layer_of` gives the same name exclude each other, and so count as not overlapping.
+    """
+    layers: list[list[str]] = [[]]
+    names = {segment_id: layer_of(segment_id) for segment_id in segments}
+
+    def fits(one: str, layer: list[str]) -> bool:
+        others = (other for other in layer if not names[one] or names[other] != names[one])
+        return len(layer) < MOST_IN_LAYER and not any(_overlap(segments[one], segments[other]) for other in others)
+
+    for segment_id in segments:
+        if (layer := next((layer for layer in layers if fits(segment_id, layer)), None)) is None:
+            layers.append(layer := [])
+        layer.append(segment_id)
+    return layers
+
+
+def _overlap(a: Volume, b: Volume) -> bool:
+    if not (region := a.grid.region(b.grid.corners)):
+        return False
+    return bool(((a.array[region] > 0.5) & (b.resample(a.grid.crop(region)).array > 0.5)).any())
+
+
+def lattice_around(segments: Collection[Volume], scan: Grid) -> Grid:
+    """The part of the scan's lattice that holds them all."""
     finest, coarsest = VOXEL_RANGE_MM
     factors = np.ceil(finest / scan.spacing - 1e-3) / np.ceil(scan.spacing / coarsest - 1e-3)
     shape = tuple(int(n) for n in np.ceil(scan.shape / factors - 1e-6))
     lattice = Grid(shape, scan.points((factors - 1) / 2), scan.steps * factors[:, None])
-    region = lattice.region(np.vstack([s.membership.grid.corners for s in segments])) if segments else None
-    grid = lattice.crop(region or (slice(0, 1),) * 3)
+    region = lattice.region(np.vstack([segment.grid.corners for segment in segments])) if segments else None
+    return lattice.crop(region or (slice(0, 1),) * 3)
+
+
+def label_map(segments: Sequence[Volume], grid: Grid) -> Volume:
+    """Segment i as value i + 1. Where they overlap, the later one counts."""
     labels = np.zeros(grid.shape, np.uint8)
     for value, segment in enumerate(segments, 1):
-        if part := grid.region(segment.membership.grid.corners):
-            labels[part][segment.membership.resample(grid.crop(part)).array > 0.5] = value
+        if part := grid.region(segment.grid.corners):
+            labels[part][segment.resample(grid.crop(part)).array > 0.5] = value
     return Volume(labels, grid)

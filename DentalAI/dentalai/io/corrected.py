@@ -7,46 +7,48 @@ from typing import Any
 
 import numpy as np
 
-from dentalai.cbct.analysis import Result
-from dentalai.cbct.curved_mpr import CurvedMPR
+from dentalai.cbct.curved_mpr import along_arch
 from dentalai.cbct.intensity import Normalisation
 from dentalai.corrections import segments as corrections
 from dentalai.errors import DentalAIError
-from dentalai.findings import Findings
-from dentalai.geometry import Box, Grid
-from dentalai.imaging.segments import Drawn, Segment
+from dentalai.findings import Findings, RadiographFindings, ScanFindings
+from dentalai.findings.result import AnyImage, AnyResult, Result, ScanResult, check_image
+from dentalai.geometry import Box
+from dentalai.imaging.segments import Drawn
 from dentalai.io import FINDINGS_FILE, SEGMENTS_FILE
-from dentalai.io.outcome import AnyImage, Outcome, check_image
 from dentalai.io.seg_nrrd import read_segments
 from dentalai.radiograph import TURNS, Radiograph
-from dentalai.radiograph_findings import RadiographFindings
-from dentalai.radiograph_result import RadiographResult
 from dentalai.volume import Volume
 
 
-def read_findings(folder: Path) -> Findings | RadiographFindings:
+def read_findings(folder: Path) -> Findings:
     try:
         content: dict[str, Any] = json.loads((folder / FINDINGS_FILE).read_bytes())
-        return (RadiographFindings if "kind" in content else Findings).from_dict(content)
+        return (RadiographFindings if "kind" in content else ScanFindings).from_dict(content)
     except (AttributeError, KeyError, OSError, TypeError, ValueError) as error:
         raise DentalAIError(f"{folder} holds no usable {FINDINGS_FILE}") from error
 
 
-def read_outcome(folder: Path, image: AnyImage) -> Outcome:
+def read_result(folder: Path, image: AnyImage) -> AnyResult:
     findings = read_findings(folder)
-    has_segments = not isinstance(findings, Findings) or findings.method == "volume"
+    has_segments = not isinstance(findings, ScanFindings) or findings.method == "volume"
     return corrected(findings, read_segments(folder / SEGMENTS_FILE) if has_segments else {}, image)
 
 
-def corrected(findings: Findings | RadiographFindings, drawn: Mapping[str, Drawn], image: AnyImage) -> Outcome:
+def corrected(findings: Findings, drawn: Mapping[str, Drawn], image: AnyImage) -> AnyResult:
     if isinstance(image, Radiograph) and findings.signature is None:
         image = _turned_like(image, drawn)
     check_image(findings, image)
-    if isinstance(findings, RadiographFindings):
-        # The segments lie where the pixels did at the detection, which depends on how the image was opened.
-        return Outcome(_of_radiograph(findings, drawn, (findings.signature or image).grid), image)
-    assert isinstance(image, Volume)
-    return Outcome(_of_scan(findings, drawn, image), image)
+    if isinstance(findings, ScanFindings) and isinstance(image, Volume):
+        return _of_scan(findings, drawn, image)
+    # The segments lie where the pixels did at the detection, which depends on how the image was opened.
+    masks = corrections.on_pixels(drawn, (findings.signature or image).grid)
+    if drawn and not masks:
+        raise DentalAIError("the result's segments lie outside this image")
+    renamed = corrections.correct(findings, drawn, masks)
+    suspected = {one.id for one in findings.items if one.mask}
+    by_new_id = {renamed.get(old, old): mask for old, mask in masks.items()}
+    return Result(findings, image, {new: mask for new, mask in by_new_id.items() if new not in suspected})
 
 
 def _turned_like(radiograph: Radiograph, drawn: Mapping[str, Drawn]) -> Radiograph:
@@ -58,22 +60,11 @@ def _turned_like(radiograph: Radiograph, drawn: Mapping[str, Drawn]) -> Radiogra
     return radiograph
 
 
-def _of_scan(findings: Findings, drawn: Mapping[str, Drawn], scan: Volume) -> Result:
-    renamed = corrections.correct_scan(findings, drawn) if findings.method == "volume" else {}
-    numbers = {tooth.id: tooth.fdi for tooth in findings.teeth}
-    by_new_id = {renamed.get(old, old): own for old, own in drawn.items()}
-    segments, panorama = [Segment(new, numbers.get(new), own.membership) for new, own in by_new_id.items()], None
+def _of_scan(findings: ScanFindings, drawn: Mapping[str, Drawn], scan: Volume) -> ScanResult:
+    renamed = corrections.correct(findings, drawn) if findings.method == "volume" else {}
+    segments, panorama = {renamed.get(old, old): own.probability_map for old, own in drawn.items()}, None
     if findings.panorama_columns and findings.teeth:
         jaws = Box.bounding(np.vstack([tooth.box.corners for tooth in findings.teeth]))
-        if grey := Normalisation.guess(scan.around(jaws, 1.0)):
-            panorama = CurvedMPR.along_arch(scan, grey, findings)
-    return Result(findings, segments, panorama)
-
-
-def _of_radiograph(findings: RadiographFindings, drawn: Mapping[str, Drawn], grid: Grid) -> RadiographResult:
-    masks = {segment_id: mask for segment_id, own in drawn.items() if (mask := own.on_pixels(grid)).area}
-    if drawn and not masks:
-        raise DentalAIError("the result's segments lie outside this image")
-    renamed = corrections.correct_radiograph(findings, drawn, masks)
-    by_new_id = {renamed.get(old, old): mask for old, mask in masks.items()}
-    return RadiographResult(findings, {new: mask for new, mask in by_new_id.items() if not new.startswith("caries")})
+        if normalisation := Normalisation.guess(scan.around(jaws, 1.0)):
+            panorama = along_arch(scan, normalisation, findings)
+    return Result(findings, scan, segments, panorama)

@@ -6,13 +6,14 @@ from pathlib import Path
 
 from PIL import Image
 
+from dentalai.findings import ScanFindings
+from dentalai.findings.result import AnyImage, AnyResult
 from dentalai.io import FINDINGS_FILE, OVERVIEW_FILE, PANORAMA_FILE, SEGMENTS_FILE
 from dentalai.io.exports import Exports
-from dentalai.io.outcome import AnyImage, AnyResult, Outcome
 from dentalai.io.overview.caption import captioned
 from dentalai.io.overview.margins import with_margins, write_numbers
+from dentalai.io.overview.picture import overview_picture
 from dentalai.io.seg_nrrd import write_outlines, write_segmentation
-from dentalai.radiograph_result import RadiographResult
 from dentalai.system.atomic import write_folder
 
 
@@ -24,29 +25,35 @@ def write_result(
     with_overview: bool = True,
     exports: Exports | None = None,
 ) -> Path:
-    """Write a new folder, whole or not at all. If `folder` exists, the new one has a suffix; it is returned."""
-    outcome = Outcome(result, image)
-    return write_folder(Path(folder), lambda draft: fill(draft, outcome, with_overview=with_overview, exports=exports))
+    """Write a result's findings, segments and pictures to a new folder, whole or not at all, and return the folder.
+
+    `image` is the scan or radiograph that was analysed; any other is refused. If `folder` exists, the new one has a
+    suffix. `exports` adds files for other software.
+
+        write_result(analyse(scan), scan, "results/patient-7", exports=Exports(["report", "stl"]))
+    """
+    result = result.on(image)
+    return write_folder(Path(folder), lambda draft: fill(draft, result, with_overview=with_overview, exports=exports))
 
 
 def fill(
-    folder: Path, outcome: Outcome, *, with_overview: bool = True, packed: bool = True, exports: Exports | None = None
+    folder: Path, result: AnyResult, *, with_overview: bool = True, packed: bool = True, exports: Exports | None = None
 ) -> None:
     """Segments that are not `packed` load sooner."""
-    result, findings, grid = outcome.result, outcome.findings, outcome.image.grid
-    if findings.signature and not outcome.is_scan:  # its segments are about to be written on this grid
+    findings, grid = result.findings, result.image.grid
+    if findings.signature and not result.is_scan:  # its segments are about to be written on this grid
         findings.signature = replace(findings.signature, grid=grid)
     (folder / FINDINGS_FILE).write_text(json.dumps(findings.to_dict(), allow_nan=False), encoding="utf-8")
-    if isinstance(result, RadiographResult):
-        write_outlines(folder / SEGMENTS_FILE, result.segments, grid, findings.name, packed=packed)
+    if not isinstance(findings, ScanFindings):
+        write_outlines(folder / SEGMENTS_FILE, result.shown_masks, grid, findings.style, packed=packed)
     else:
-        if result.findings.method == "volume":
-            write_segmentation(folder / SEGMENTS_FILE, result.segments, grid, findings.name, packed=packed)
+        if findings.method == "volume":
+            write_segmentation(folder / SEGMENTS_FILE, result.segments, grid, findings.style, packed=packed)
         if result.panorama:
             panorama = Image.fromarray(with_margins(result.panorama.pixels))
-            write_numbers(panorama, result.findings)
+            write_numbers(panorama, findings)
             panorama.save(folder / PANORAMA_FILE, compress_level=1)
     if with_overview:
-        captioned(outcome.picture, findings.summary()).save(folder / OVERVIEW_FILE, compress_level=1)
+        captioned(overview_picture(result), findings.summary()).save(folder / OVERVIEW_FILE, compress_level=1)
     if exports:
-        exports.write(folder, outcome)
+        exports.write(folder, result)

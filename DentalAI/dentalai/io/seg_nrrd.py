@@ -8,18 +8,25 @@ from pathlib import Path
 import numpy as np
 import SimpleITK as sitk
 
-from dentalai import styles
 from dentalai.errors import DentalAIError
 from dentalai.geometry import Array, Grid
 from dentalai.imaging.masks import Mask
-from dentalai.imaging.segments import MEASURED_TAG, Drawn, Segment, checksum, cut_out, label_map
+from dentalai.imaging.segments import (
+    MEASURED_TAG,
+    MOST_IN_LAYER,
+    Drawn,
+    checksum,
+    cut_out,
+    in_layers,
+    label_map,
+    lattice_around,
+)
 from dentalai.io.itk_files import header_of, write_image
+from dentalai.terminology import Style
 from dentalai.volume import Volume
 
-#: Gives a segment's name from its ID.
-Namer = Callable[[str], str]
-
-_MOST_IN_LAYER = 255
+#: Gives a segment's style from its ID.
+Styler = Callable[[str], Style]
 
 
 def read_segments(path: Path) -> dict[str, Drawn]:
@@ -37,24 +44,31 @@ def read_segments(path: Path) -> dict[str, Drawn]:
         own = {key.partition("_")[2]: value for key, value in header.items() if key.startswith(f"Segment{index}_")}
         layer, measured = int(own.get("Layer", index)), re.search(f"{MEASURED_TAG}:(\\d+)", own.get("Tags", ""))
         if layer < len(layers) and (voxels := layers[layer].get(int(own.get("LabelValue", 1)))):
-            segments[own["ID"]] = Drawn(own.get("Name", own["ID"]), *voxels, measured[1] if measured else "")
+            code = re.search(r"TerminologyEntry:[^~]*~[^~]*~[^^]*\^([^^]*)", own.get("Tags", ""))
+            name = own.get("Name", own["ID"])
+            segments[own["ID"]] = Drawn(name, *voxels, measured[1] if measured else "", code[1] if code else "")
     return segments
 
 
 def write_segmentation(
-    path: Path, segments: Sequence[Segment], scan: Grid, name: Namer, *, packed: bool = True
+    path: Path, segments: Mapping[str, Volume], scan: Grid, style: Styler, *, packed: bool = True
 ) -> None:
-    labels = label_map(segments, scan)
-    voxels, entries = cut_out(labels), []
-    for value, segment in enumerate(segments, 1):
-        inside, grid = voxels.get(value, (np.zeros((0, 0, 0), bool), labels.grid))
-        first = labels.grid.indices(grid.origin).round().astype(int)
-        extent = np.column_stack([first, first + inside.shape - 1])[::-1].ravel().tolist()
-        entries.append(_entry(segment.id, name, 0, value, extent, inside))
-    _write(path, labels.to_itk(), entries, packed)
+    """A scan's probability maps, by ID. Segments that overlap go to different layers."""
+    lattice, planes, entries = lattice_around(segments.values(), scan), [], {}
+    for layer, ids in enumerate(in_layers(segments, lambda segment_id: style(segment_id).concept.layer)):
+        labels = label_map([segments[segment_id] for segment_id in ids], lattice)
+        planes.append(labels.array)
+        voxels = cut_out(labels)
+        for value, segment_id in enumerate(ids, 1):
+            inside, grid = voxels.get(value, (np.zeros((0, 0, 0), bool), lattice))
+            first = lattice.indices(grid.origin).round().astype(int)
+            extent = np.column_stack([first, first + inside.shape - 1])[::-1].ravel().tolist()
+            entries[segment_id] = _entry(segment_id, style(segment_id), layer, value, extent, inside)
+    image = Volume(np.stack(planes, -1) if len(planes) > 1 else planes[0], lattice).to_itk()
+    _write(path, image, [entries[segment_id] for segment_id in segments], packed)
 
 
-def write_outlines(path: Path, outlines: Mapping[str, Mask], grid: Grid, name: Namer, *, packed: bool = True) -> None:
+def write_outlines(path: Path, outlines: Mapping[str, Mask], grid: Grid, style: Styler, *, packed: bool = True) -> None:
     """At the radiograph's full size. Outlines that overlap go to different layers."""
     layers = _layers(outlines)
     planes, entries = np.zeros((*grid.shape, len(layers)), np.uint8), {}
@@ -62,7 +76,8 @@ def write_outlines(path: Path, outlines: Mapping[str, Mask], grid: Grid, name: N
         for value, (segment_id, mask) in enumerate(masks.items(), 1):
             planes[0, ..., layer][mask.slices][mask.block] = value
             x0, y0, x1, y1 = mask.rectangle
-            entries[segment_id] = _entry(segment_id, name, layer, value, [x0, x1 - 1, y0, y1 - 1, 0, 0], mask.block)
+            extent = [x0, x1 - 1, y0, y1 - 1, 0, 0]
+            entries[segment_id] = _entry(segment_id, style(segment_id), layer, value, extent, mask.block)
     image = Volume(planes if len(layers) > 1 else planes[..., 0], grid).to_itk()
     _write(path, image, [entries[segment_id] for segment_id in outlines], packed)
 
@@ -70,7 +85,7 @@ def write_outlines(path: Path, outlines: Mapping[str, Mask], grid: Grid, name: N
 def _layers(masks: Mapping[str, Mask]) -> list[dict[str, Mask]]:
     layers: list[dict[str, Mask]] = [{}]
     for segment_id, mask in masks.items():
-        free = (one for one in layers if len(one) < _MOST_IN_LAYER and not any(map(mask.shared, one.values())))
+        free = (one for one in layers if len(one) < MOST_IN_LAYER and not any(map(mask.shared, one.values())))
         if (layer := next(free, None)) is None:
             layers.append(layer := {})
         layer[segment_id] = mask
@@ -78,18 +93,18 @@ def _layers(masks: Mapping[str, Mask]) -> list[dict[str, Mask]]:
 
 
 def _entry(
-    segment_id: str, name: Namer, layer: int, value: int, extent: Sequence[int], inside: Array
+    segment_id: str, style: Style, layer: int, value: int, extent: Sequence[int], inside: Array
 ) -> dict[str, str]:
     return {
         "ID": segment_id,
-        "Name": name(segment_id),
+        "Name": style.name,
         "NameAutoGenerated": "0",
-        "Color": " ".join(f"{part:.3f}" for part in styles.colour(segment_id)),
+        "Color": " ".join(f"{part:.3f}" for part in style.concept.colour),
         "ColorAutoGenerated": "0",
         "Layer": str(layer),
         "LabelValue": str(value),
         "Extent": " ".join(map(str, extent)),
-        "Tags": f"{MEASURED_TAG}:{checksum(inside)}|TerminologyEntry:{styles.terminology(segment_id)}|",
+        "Tags": f"{MEASURED_TAG}:{checksum(inside)}|TerminologyEntry:{style.terminology_entry}|",
     }
 
 

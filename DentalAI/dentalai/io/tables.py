@@ -2,45 +2,51 @@
 
 from collections.abc import Sequence
 from itertools import groupby
+from typing import Any
 
 from dentalai import teeth
-from dentalai.findings import Findings, Tooth
+from dentalai.findings import Finding, Findings, RadiographFindings, ScanFindings
 from dentalai.io.csv import Columns
-from dentalai.radiograph_findings import Area, Lesion, OutlinedTooth, RadiographFindings
+from dentalai.terminology import INTRAORAL, QUANTITIES, TABLES, Table
+
+#: A finding, and for one with distances to several teeth, one of those teeth.
+_Row = tuple[Finding, int | None]
+_PIXEL_UNITS = ("mm", "mm2")
 
 
-def tables(findings: Findings | RadiographFindings) -> dict[str, Columns]:
-    """Each table, by its role."""
-    if isinstance(findings, Findings):
-        return {"teeth": _scan_teeth(findings), "zones": _zones(findings), "canines": _scan_canines(findings)}
-    if findings.kind == "intraoral":
-        return {"areas": {"Class": [findings.name(a.id) for a in findings.areas], **_sizes(findings, findings.areas)}}
-    rows = findings.teeth
-    restored = {"Restorations": [", ".join(r.kind for r in findings.restorations if t.fdi in r.teeth) for t in rows]}
-    return {"teeth": _teeth(findings, rows, restored), "caries": _caries(findings), "canines": _canines(findings)}
+def tables(findings: Findings) -> dict[str, Columns]:
+    """Each table, by its role. `structures` is there only if some finding is in no other."""
+    found = {} if findings.modality == INTRAORAL else {"teeth": _teeth(findings)}
+    if isinstance(findings, ScanFindings):
+        found["zones"] = _zones(findings)
+    rest = findings.listed
+    for table in (table for table in TABLES if table.modality == findings.modality):
+        own = [one for one in rest if table.concept in ("", one.concept)]
+        found[table.role], rest = _table(findings, table, own), [one for one in rest if one not in own]
+    if rest := [one for one in rest if type(one) is Finding]:
+        found["structures"] = _table(findings, Table("structures", findings.modality, "", "Structure", ()), rest)
+    return found
 
 
-def _teeth(findings: Findings | RadiographFindings, rows: Sequence[Tooth | OutlinedTooth], own: Columns) -> Columns:
-    return {
-        f"Tooth ({findings.notation})": [findings.name(tooth.id) for tooth in rows],
-        "Name": [teeth.name(tooth.fdi) if tooth.fdi else "" for tooth in rows],
-        "Score": [round(tooth.score, 2) for tooth in rows],
-        **own,
-        "Notes": ["; ".join(tooth.notes(findings.notation)) for tooth in rows],
+def _teeth(findings: Findings) -> Columns:
+    rows = [(tooth, None) for tooth in findings.teeth]
+    usual = ("length", "volume", "tilt") if isinstance(findings, ScanFindings) and findings.method == "volume" else ()
+    columns: Columns = {
+        f"Tooth ({findings.notation})": [findings.name(tooth.id) for tooth in findings.teeth],
+        "Name": [teeth.name(tooth.fdi) if tooth.fdi else "" for tooth in findings.teeth],
+        **_columns(findings, rows, ("score", *usual), {}),
     }
+    if isinstance(findings, ScanFindings):
+        columns["Zones"] = [", ".join(tooth.zones) for tooth in findings.teeth]
+    else:
+        columns["Restorations"] = [
+            ", ".join(one.concept for one in findings.restorations if tooth.fdi in one.teeth)
+            for tooth in findings.teeth
+        ]
+    return {**columns, "Notes": ["; ".join(tooth.notes(findings.notation)) for tooth in findings.teeth]}
 
 
-def _scan_teeth(findings: Findings) -> Columns:
-    measures = {"Length (mm)": "length_mm", "Volume (mm3)": "volume_mm3", "Tilt (deg)": "tilt_deg"}
-    own: Columns = {
-        title: [round(getattr(tooth, name), 1) for tooth in findings.teeth]
-        for title, name in measures.items()
-        if findings.method == "volume"
-    }
-    return _teeth(findings, findings.teeth, {**own, "Zones": [", ".join(tooth.zones) for tooth in findings.teeth]})
-
-
-def _zones(findings: Findings) -> Columns:
+def _zones(findings: ScanFindings) -> Columns:
     runs = [list(run) for _, run in groupby(findings.slices, lambda entry: entry.zone)]
     return {
         "Zone": [run[0].zone for run in runs],
@@ -50,44 +56,58 @@ def _zones(findings: Findings) -> Columns:
     }
 
 
-def _scan_canines(findings: Findings) -> Columns:
-    rows = [(canine, *root) for canine in findings.canines for root in canine.root_distances_mm.items()]
-    return {
-        f"Canine ({findings.notation})": [findings.label(canine.fdi) for canine, _, _ in rows],
-        "Status": [canine.status for canine, _, _ in rows],
-        "Position": [canine.position or "unknown" for canine, _, _ in rows],
-        f"Root ({findings.notation})": [findings.label(int(fdi)) for _, fdi, _ in rows],
-        "Distance (mm)": [round(mm, 1) for _, _, mm in rows],
-    }
+def _table(findings: Findings, table: Table, own: Sequence[Finding]) -> Columns:
+    rows: list[_Row] = [
+        (finding, to)
+        for finding in sorted(own, key=lambda one: -one.score if one.verdict else 0)
+        for to in _targets(finding)
+    ]
+    numbers = [findings.label(finding.fdi) for finding, _ in rows]
+    if table.concept:
+        subject = {f"{table.subject} ({findings.notation})": numbers}
+    else:
+        subject = {table.subject: [findings.name(finding.id) for finding, _ in rows]}
+        if any(numbers):
+            subject[f"Tooth ({findings.notation})"] = numbers
+    return {**subject, **_columns(findings, rows, table.columns, dict(table.titles))}
 
 
-def _caries(findings: RadiographFindings) -> Columns:
-    lesions = findings.caries
-    return {
-        f"Tooth ({findings.notation})": [findings.label(lesion.fdi) for lesion in lesions],
-        "Surface": [lesion.surface or "" for lesion in lesions],
-        "Type (model-labelled)": [lesion.type for lesion in lesions],
-        **_sizes(findings, lesions),
-        "Score": [round(lesion.score, 2) for lesion in lesions],
-        "Verdict": [lesion.verdict for lesion in lesions],
-    }
+def _targets(finding: Finding) -> list[int | None]:
+    numbers: list[int | None] = list(dict.fromkeys(one.to for one in finding.measurements if one.to))
+    return numbers or [None]
 
 
-def _canines(findings: RadiographFindings) -> Columns:
-    canines, unit = findings.canines, "mm" if findings.calibrated else "px"
-    return {
-        f"Canine ({findings.notation})": [findings.label(canine.fdi) for canine in canines],
-        "Status": [canine.status for canine in canines],
-        "Gamma (deg)": [round(canine.gamma_deg, 1) for canine in canines],
-        "Alpha (deg)": [round(canine.alpha_deg, 1) for canine in canines],
-        f"d ({unit})": [round(canine.d_px if canine.d_mm is None else canine.d_mm, 1) for canine in canines],
-        "Sector": [str(canine.sector or "") for canine in canines],
-        "Position (indication)": [canine.position_indication or "" for canine in canines],
-        "Resorption": [canine.resorption for canine in canines],
-    }
+def _columns(findings: Findings, rows: Sequence[_Row], first: Sequence[str], titles: dict[str, str]) -> Columns:
+    """Those that are named, and then one for everything else that some row has."""
+    names = [*first]
+    for finding, to in rows:
+        names += [*finding.attributes, *(["to"] if to else []), *(one.quantity for one in finding.reported)]
+        names += ["score", "verdict"] if finding.verdict else []
+    columns: Columns = {}
+    for name in dict.fromkeys(names):
+        title = titles.get(name, name.replace("_", " ").capitalize())
+        if name in QUANTITIES:
+            columns.update(_quantity(findings, rows, name))
+        elif name == "to":
+            columns[f"{title} ({findings.notation})"] = [findings.label(to) for _, to in rows]
+        elif name == "score":
+            columns[title] = [round(finding.score, 2) for finding, _ in rows]
+        elif name in ("site", "verdict"):
+            columns[title] = [getattr(finding, name) or "" for finding, _ in rows]
+        else:
+            columns[title] = [finding.attributes.get(name, "") for finding, _ in rows]
+    return columns
 
 
-def _sizes(findings: RadiographFindings, rows: Sequence[Area | Lesion]) -> Columns:
-    if findings.calibrated:
-        return {"Area (mm2)": [round(row.area_mm2 or 0, 1) for row in rows]}
-    return {"Area (px)": [row.area_px for row in rows]}
+def _quantity(findings: Findings, rows: Sequence[_Row], name: str) -> Columns:
+    """A column with a gap is text."""
+    quantity = QUANTITIES[name]
+    in_pixels = isinstance(findings, RadiographFindings) and not findings.calibrated and quantity.unit in _PIXEL_UNITS
+    unit = "px" if in_pixels else quantity.unit
+    cells: list[Any] = [
+        next((round(one.value, 1) for one in finding.reported if one.quantity == name and one.to in (None, to)), "")
+        for finding, to in rows
+    ]
+    if "" in cells or not unit:
+        cells = list(map(str, cells))
+    return {f"{quantity.title} ({unit})" if unit else quantity.title: cells}

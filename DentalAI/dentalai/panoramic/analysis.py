@@ -3,6 +3,7 @@
 import numpy as np
 
 from dentalai.errors import WrongImageError
+from dentalai.findings.result import RadiographResult, Result
 from dentalai.geometry import Array
 from dentalai.imaging.resampling import exposed, whole
 from dentalai.models.runtime import Models
@@ -11,8 +12,8 @@ from dentalai.panoramic.caries import find_caries
 from dentalai.panoramic.charting import chart
 from dentalai.panoramic.numbering import predict_and_refine
 from dentalai.radiograph import Radiograph
-from dentalai.radiograph_result import RadiographResult, new_findings
 from dentalai.radiographs import classifier
+from dentalai.radiographs.preparation import new_findings
 
 TASKS = (classifier.TASK, "panoramic-teeth", "panoramic-caries")
 
@@ -66,19 +67,18 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
         findings.warnings.append("The stated pixel size does not fit a jaw, so sizes are in pixels.")
     masks, unerupted = chart(findings, prediction, placed, field)
     find_caries(findings, pixels, masks, unerupted, prediction.frame, models["panoramic-caries"])
-    rules.relate_lesions(findings, masks)
 
     installed = [task for task in canine_models.CLASSES if task in models]
     for task in installed:
         masks.update(canine_models.add_marks(findings, pixels, prediction.frame, models[task]))
     findings.models, findings.device = models.describe([*TASKS, *installed]), models.device([*TASKS, *installed])
-    rules.relate_canines(findings, masks)
+    rules.apply_rules(findings, masks)
     findings.not_assessed.append(
         "Bone, periodontal and apical lesions: no installed model assesses them on a panoramic."
     )
     if "canine-resorption" not in installed:
         findings.not_assessed.append("Root resorption beside an impacted canine: it needs CBCT.")
-    return RadiographResult(findings, masks)
+    return Result(findings, radiograph, masks)
 
 
 def _is_plausible(unit_mm: Array) -> bool:

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from dentalai.findings import Mark, RadiographFindings
 from dentalai.geometry import Array, rectangle_iou
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.resampling import mask_above, resampled, standardised, whole
 from dentalai.models.runtime import Model
-from dentalai.radiograph_findings import Mark, RadiographFindings
 from dentalai.radiographs.canonical_frame import CanonicalFrame
 
 CLASSES = {
@@ -33,7 +33,9 @@ def add_marks(findings: RadiographFindings, pixels: Array, frame: CanonicalFrame
     for label, score, mask in _detections(pixels, reading_area(model.card.preprocessing, pixels, frame), model):
         mark_id = f"{model.card.task.replace('-', '_')}_{len(masks) + 1}"
         fdi = 23 if mask.points[:, 0].mean() > frame.origin[0] else 13
-        findings.marks.append(Mark(id=mark_id, task=model.card.task, label=label, score=score, fdi=fdi))
+        findings.items.append(
+            Mark(id=mark_id, fdi=fdi, score=score, attributes={"task": model.card.task, "label": label})
+        )
         masks[mark_id] = mask
     return masks
 

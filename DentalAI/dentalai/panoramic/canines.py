@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from dentalai import teeth
+from dentalai.findings import CanineReading, Line, RadiographFindings
 from dentalai.geometry import Array, unit
 from dentalai.imaging.masks import Mask
-from dentalai.radiograph_findings import CanineReading, Line, RadiographFindings
 from dentalai.radiographs.canonical_frame import CanonicalFrame
 from dentalai.radiographs.long_axis import long_axis
 

@@ -8,13 +8,13 @@ import numpy as np
 from scipy import spatial, special
 
 from dentalai import teeth
+from dentalai.findings import Lesion, RadiographFindings, Tooth
 from dentalai.geometry import Array, rectangle_middles, rectangle_union
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.resampling import mask_above, resampled, standardised
 from dentalai.models.runtime import Model
 from dentalai.panoramic.caries_accuracy import accuracy_statement
 from dentalai.panoramic.channels import CARIES_TYPES
-from dentalai.radiograph_findings import Lesion, OutlinedTooth, RadiographFindings
 from dentalai.radiographs.canonical_frame import CanonicalFrame
 from dentalai.radiographs.surfaces import site_on
 
@@ -47,7 +47,7 @@ class _Region:
     probability: float
     type: str
     mask: Mask
-    tooth: OutlinedTooth | None = None
+    tooth: Tooth | None = None
 
 
 def reading_area(teeth: Array, frame: CanonicalFrame, units: Sequence[float]) -> Array:
@@ -81,8 +81,8 @@ def find_caries(
     model: Model,
 ) -> None:
     """Add every lesion that the most sensitive setting shows. `masks` and `unerupted` give teeth by their IDs."""
-    findings.caries_threshold = model.card.thresholds["lesion"]
-    findings.caries_sensitivity = accuracy_statement(model.card)
+    findings.thresholds["caries"] = model.card.thresholds["lesion"]
+    findings.accuracy["caries"] = accuracy_statement(model.card)
     if not findings.teeth:
         return
     if (pixel_mm := np.sqrt(frame.area_mm2(1))) > _COARSE_PIXEL_MM:
@@ -96,19 +96,12 @@ def find_caries(
     regions = _regions(_probabilities(pixels, area, model), area, pixels.shape, model.card.thresholds["pixel"])
     parts = [part for region in regions for part in _by_tooth(region, outlines, frame)]
     lesions = _joined([part for part in parts if not (part.tooth and part.tooth.id in unerupted)], outlines, frame)
-    for lesion in sorted(lesions, key=lambda lesion: -_score(lesion, frame)):
+    for number, lesion in enumerate(sorted(lesions, key=lambda lesion: -_score(lesion, frame)), 1):
         if (score := _score(lesion, frame)) >= LEAST_THRESHOLD:
-            findings.caries.append(
-                Lesion(
-                    id=f"caries_{len(findings.caries) + 1}",
-                    type=lesion.type,
-                    score=round(score, 3),
-                    area_px=lesion.mask.area,
-                    area_mm2=findings.area_mm2(lesion.mask.area),
-                    mask=lesion.mask.encoded(),
-                )
+            attributes, mask = {"type": lesion.type}, lesion.mask.encoded()
+            findings.items.append(
+                Lesion(id=f"caries_{number}", score=round(score, 3), attributes=attributes, mask=mask)
             )
-    findings.sift_caries()
 
 
 def _probabilities(pixels: Array, area: Array, model: Model) -> Array:
@@ -132,7 +125,7 @@ def _regions(types: Array, area: Array, shape: Sequence[int], level: float) -> I
                     yield _Region(probability, CARIES_TYPES[types[:, inside].sum(1).argmax()], mask)
 
 
-def _by_tooth(region: _Region, outlines: Mapping[OutlinedTooth, Mask], frame: CanonicalFrame) -> list[_Region]:
+def _by_tooth(region: _Region, outlines: Mapping[Tooth, Mask], frame: CanonicalFrame) -> list[_Region]:
     """The region with its tooth, or its two parts if it spans a contact. One that lies in the bone has none."""
     mask = region.mask
     tooth = owner(mask, outlines, frame)
@@ -152,7 +145,7 @@ def _by_tooth(region: _Region, outlines: Mapping[OutlinedTooth, Mask], frame: Ca
     return [one for one in parts if one.mask.area]
 
 
-def _joined(regions: Sequence[_Region], outlines: Mapping[OutlinedTooth, Mask], frame: CanonicalFrame) -> list[_Region]:
+def _joined(regions: Sequence[_Region], outlines: Mapping[Tooth, Mask], frame: CanonicalFrame) -> list[_Region]:
     """One for each lesion. A faint region adds nothing to the outline of the lesion that it belongs to."""
     lesions: list[_Region] = []
     for region in sorted(regions, key=lambda region: -_score(region, frame)):
@@ -164,7 +157,7 @@ def _joined(regions: Sequence[_Region], outlines: Mapping[OutlinedTooth, Mask], 
     return lesions
 
 
-def _is_same_lesion(a: _Region, b: _Region, outlines: Mapping[OutlinedTooth, Mask], frame: CanonicalFrame) -> bool:
+def _is_same_lesion(a: _Region, b: _Region, outlines: Mapping[Tooth, Mask], frame: CanonicalFrame) -> bool:
     """Whether they lie on one surface of a tooth, or almost touch within it."""
     if (tooth := a.tooth) is None or tooth is not b.tooth:
         return False
@@ -173,7 +166,11 @@ def _is_same_lesion(a: _Region, b: _Region, outlines: Mapping[OutlinedTooth, Mas
         return True
     if tooth.fdi is None:
         return False
-    outline, left, front = frame.from_image(outlines[tooth].points), teeth.is_left(tooth.fdi), tooth.fdi % 10 < 4
+    outline, left, front = (
+        frame.from_image(outlines[tooth].points),
+        teeth.is_left(tooth.fdi),
+        teeth.is_anterior(tooth.fdi),
+    )
     return len({site_on(outline, own, tooth.jaw, left=left, front=front).surface for own in points}) == 1
 
 

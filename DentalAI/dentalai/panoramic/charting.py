@@ -3,7 +3,7 @@
 import numpy as np
 
 from dentalai import teeth
-from dentalai.findings import tooth_ids
+from dentalai.findings import RadiographFindings, Reason, Restoration, Tooth, tooth_ids
 from dentalai.geometry import Array
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.resampling import mask_above
@@ -12,7 +12,6 @@ from dentalai.panoramic.canines import CANINES, axis_of
 from dentalai.panoramic.channels import RESTORATIONS
 from dentalai.panoramic.instances import Prediction
 from dentalai.panoramic.numbering import NumberedInstance
-from dentalai.radiograph_findings import OutlinedTooth, RadiographFindings, Restoration
 from dentalai.radiographs.canonical_frame import CanonicalFrame, typical
 
 _REVIEW_BELOW, _UNNUMBERED_BELOW, _FAINT_BELOW = 0.9, 0.5, 0.45
@@ -46,11 +45,11 @@ def chart(
         pieces = [piece for piece in mask_above(logits, 0, prediction.rectangle, shape).pieces() if piece.area > least]
         for number, piece in enumerate(sorted(pieces, key=lambda piece: piece.left), 1):
             masks[f"{kind}_{number}"] = piece
-            findings.restorations.append(Restoration(id=f"{kind}_{number}", kind=kind))
+            findings.items.append(Restoration(id=f"{kind}_{number}", concept=kind))
     rules.relate_restorations(findings, masks)
 
-    buried = {_fdi(tooth) for tooth, _ in found if tooth.instance.unerupted > 0.5}
-    waiting = sum(fdi not in CANINES and fdi % 10 < 8 for fdi in buried if fdi)
+    unerupted_numbers = {_fdi(tooth) for tooth, _ in found if tooth.instance.unerupted > 0.5}
+    waiting = sum(fdi not in CANINES and fdi % 10 < 8 for fdi in unerupted_numbers if fdi)
     findings.mixed_dentition = waiting >= 1 and waiting + sum(tooth.primary for tooth in findings.teeth) >= 4
     if findings.mixed_dentition:
         findings.warnings.append(
@@ -58,7 +57,7 @@ def chart(
             "primary teeth get no number, and every number needs checking."
         )
     for canine in (tooth for tooth in findings.teeth if tooth.fdi in CANINES):
-        canine.erupted = not _is_unerupted(canine, findings, masks, suspected=canine.fdi in buried)
+        canine.erupted = not _is_unerupted(canine, findings, masks, suspected=canine.fdi in unerupted_numbers)
     _account(
         findings,
         field,
@@ -76,21 +75,21 @@ def _fdi(tooth: NumberedInstance) -> int | None:
     return tooth.number.fdi if tooth.number and tooth.number.confidence >= _UNNUMBERED_BELOW else None
 
 
-def _tooth(tooth_id: str, tooth: NumberedInstance, mask: Mask, field: Array, frame: CanonicalFrame) -> OutlinedTooth:
+def _tooth(tooth_id: str, tooth: NumberedInstance, mask: Mask, field: Array, frame: CanonicalFrame) -> Tooth:
     number, review = tooth.number, []
     if number and not _fdi(tooth):
         review.append(
-            "it fits no number" if not number.candidates else f"it may be {' or '.join(map(str, number.candidates))}"
+            Reason("it may be {teeth}", number.candidates) if number.candidates else Reason("it fits no number")
         )
     elif number and number.confidence < _REVIEW_BELOW:
-        others = [str(fdi) for fdi in number.candidates if fdi != number.fdi]
-        review.append(f"it may be {' or '.join(others)}" if others else "its number is doubtful")
+        others = [fdi for fdi in number.candidates if fdi != number.fdi]
+        review.append(Reason("it may be {teeth}", others) if others else Reason("its number is doubtful"))
     if tooth.instance.score < _FAINT_BELOW:
-        review.append("it is faint")
+        review.append(Reason("it is faint"))
     at_edge = (mask.rectangle - field) * (1, 1, -1, -1) <= _AT_EDGE * np.tile(frame.scale, 2)
     if at_edge[::2].any() and _fdi(tooth):
-        review.append("the side of the image cuts it")
-    return OutlinedTooth(
+        review.append(Reason("the side of the image cuts it"))
+    return Tooth(
         id=tooth_id,
         fdi=_fdi(tooth),
         jaw=tooth.jaw,
@@ -102,9 +101,7 @@ def _tooth(tooth_id: str, tooth: NumberedInstance, mask: Mask, field: Array, fra
     )
 
 
-def _is_unerupted(
-    canine: OutlinedTooth, findings: RadiographFindings, masks: dict[str, Mask], *, suspected: bool
-) -> bool:
+def _is_unerupted(canine: Tooth, findings: RadiographFindings, masks: dict[str, Mask], *, suspected: bool) -> bool:
     assert canine.fdi
     frame, crowned = rules.frame_of(findings), rules.crowned(findings, masks)
     tip, apex = frame.from_image(axis_of(canine.fdi, masks[canine.id], 1 / frame.scale))

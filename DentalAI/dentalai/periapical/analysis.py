@@ -4,16 +4,19 @@ import numpy as np
 from scipy import special
 
 from dentalai.errors import WrongImageError
-from dentalai.findings import display_name
+from dentalai.findings import Finding
+from dentalai.findings.result import RadiographResult, Result
 from dentalai.geometry import Array
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.resampling import resampled, standardised, whole
 from dentalai.models.runtime import Model, Models
 from dentalai.periapical.classes import CLASSES
+from dentalai.periapical.rules import apply_rules
 from dentalai.radiograph import Radiograph
-from dentalai.radiograph_result import RadiographResult, new_findings
 from dentalai.radiographs import classifier
 from dentalai.radiographs.mounts import MOST_IMAGES, films_in
+from dentalai.radiographs.preparation import new_findings
+from dentalai.terminology import CONCEPTS
 
 TASK = "intraoral"
 TASKS = (classifier.TASK, TASK)
@@ -63,14 +66,15 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
 
     drawn = model.card.thresholds.get("drawn", model.card.classes[1:])
     masks = {name: mask for name in drawn if (mask := Mask.of(labels == model.card.classes.index(name))).area}
-    findings.set_areas(masks)
-    if others := [display_name(name).lower() for name in CLASSES if name not in drawn]:
+    findings.items = [Finding(id=name, concept=name) for name in masks]
+    apply_rules(findings, masks)
+    if others := [CONCEPTS[name].name.lower() for name in CLASSES if name not in drawn]:
         findings.not_assessed.append(
             f"{', '.join(others).capitalize()}: they need a model trained on them, as from PRAD-10K."
         )
     findings.not_assessed.append("Tooth numbers and caries: no installed model assesses them on an intraoral image.")
     findings.models, findings.device = models.describe(TASKS), models.device(TASKS)
-    return RadiographResult(findings, masks)
+    return Result(findings, radiograph, masks)
 
 
 def _intraoral_images(prepared: classifier.PreparedRadiograph) -> list[tuple[Array, classifier.Classification]]:

@@ -10,9 +10,9 @@ from dentalai.geometry import Array
 from dentalai.imaging.resampling import resampled, standardised, whole
 from dentalai.models.runtime import Models
 from dentalai.radiograph import Radiograph
-from dentalai.radiograph_result import checked_pixels
 from dentalai.radiographs import channels
 from dentalai.radiographs.canonical_frame import CanonicalFrame
+from dentalai.radiographs.preparation import checked_pixels
 
 TASK = "radiograph-survey"
 

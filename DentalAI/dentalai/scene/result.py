@@ -3,14 +3,19 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
 import slicer
 
-from dentalai import styles, teeth
+from dentalai import teeth
+from dentalai.corrections import chart as chart_edits
+from dentalai.corrections import segments as corrections
 from dentalai.errors import DentalAIError
+from dentalai.findings import Findings, Tooth
 from dentalai.geometry import Array, Grid
+from dentalai.imaging.masks import Mask
 from dentalai.imaging.segments import Drawn
 from dentalai.io import FINDINGS_FILE
 from dentalai.io.tables import tables
@@ -33,6 +38,7 @@ class ResultNode(ABC):
         self.listeners: list[Callable[[], None]] = []
         self._observed: list[tuple[Node, int]] = []
         self._measured: list[object] = []
+        self._filled: set[str] = set()
         self._ledger = SegmentLedger(node)
         if self._ledger.is_empty and (segmentation := self.part("segmentation")):  # a scene of the first release
             self._ledger.note_ids(segmentation)
@@ -55,7 +61,7 @@ class ResultNode(ABC):
 
     @property
     @abstractmethod
-    def findings(self) -> Any: ...
+    def findings(self) -> Findings: ...
 
     @property
     def name(self) -> str:
@@ -80,6 +86,41 @@ class ResultNode(ABC):
             folder = hierarchy.GetItemChildWithName(folder, group) or hierarchy.CreateFolderItem(folder, group)
         hierarchy.CreateItem(folder, node)
 
+    def renumber(self, tooth: int | str, fdi: int) -> None:
+        """Give the tooth with that number or ID another FDI number. If a tooth has it, the two exchange numbers."""
+        self._take_in_undo()
+        self._rename(chart_edits.renumber(self.findings, self._tooth(tooth).id, fdi))
+        self._apply_rules()
+
+    def delete(self, tooth: int | str) -> None:
+        """Remove the tooth with that FDI number or ID. Its number becomes missing."""
+        self._take_in_undo()
+        tooth_id = self._tooth(tooth).id
+        chart_edits.delete(self.findings, tooth_id)
+        self._remove_roi(tooth_id)
+        segmentations.remove_segment(self.part("segmentation"), tooth_id)
+        self._apply_rules()
+
+    def masks(self) -> dict[str, Mask]:
+        """Each of a radiograph's segments that is not empty, as it now stands. A scan has none."""
+        return {}
+
+    def _tooth(self, tooth: int | str) -> Tooth:
+        return chart_edits.tooth_by_id(self.findings, tooth if isinstance(tooth, str) else f"tooth_{tooth}")
+
+    def _remove_roi(self, tooth_id: str) -> None:
+        if roi := self.part(tooth_id):
+            slicer.mrmlScene.RemoveNode(roi)
+
+    def _rename(self, renamed: dict[str, str]) -> None:
+        if segmentation := self.part("segmentation"):
+            segmentations.rename_segments(segmentation, renamed, self.findings.style)
+
+    def _apply_rules(self) -> None:
+        segments = partial(segmentations.drawn_segments, self.part("segmentation"))
+        corrections.apply_rules(self.findings, segments, self.masks)
+        self.store()
+
     def remeasure(self) -> None:
         """Take in the segments that were edited, renamed, added or removed, as in Segment Editor."""
         if (node := self.part("segmentation")) and (
@@ -99,8 +140,8 @@ class ResultNode(ABC):
 
     def _after_undo(self, restored: dict[str, str]) -> None:
         """Undo takes back what was drawn, and not the numbers and the notation that were chosen since."""
-        own = {old: new for old, new in restored.items() if styles.is_own(new)}
-        segmentations.rename_segments(self.part("segmentation"), own, self.findings.name)
+        own = {old: new for old, new in restored.items() if self.findings.is_own(new)}
+        segmentations.rename_segments(self.part("segmentation"), own, self.findings.style)
 
     def note_measured(self) -> None:
         if node := self.part("segmentation"):
@@ -113,7 +154,7 @@ class ResultNode(ABC):
         self.remeasure()
         self.findings.notation = notation
         segmentation = node.GetSegmentation() if (node := self.part("segmentation")) else None
-        for segment_id in filter(styles.is_own, segmentation.GetSegmentIDs()) if segmentation else ():
+        for segment_id in filter(self.findings.is_own, segmentation.GetSegmentIDs()) if segmentation else ():
             node.GetSegmentation().GetSegment(segment_id).SetName(self.findings.name(segment_id))
         self.store()
 
@@ -182,8 +223,14 @@ class ResultNode(ABC):
     def _save(self, text: str = "") -> None:
         """`text` is the findings' JSON, if that is at hand."""
         findings = self.findings
-        for role, columns in tables(findings).items():
+        for role, columns in {"structures": {}, **tables(findings)}.items():
+            # A table is added with its first row, unless the user has deleted it since.
+            if any(columns.values()) and not self.part(role) and role not in self._filled:
+                self.adopt(
+                    role, nodes.add_node("vtkMRMLTableNode", f"{(self.volume or self.node).GetName()} {role} table")
+                )
             if table := self.part(role):
+                self._filled.add(role)
                 nodes.fill_table(table, columns)
         if (segmentation := self.part("segmentation")) and not self._ledger.restored(segmentation):
             self._ledger.note_ids(segmentation)

@@ -8,11 +8,11 @@ import slicer
 import vtk
 from vtk.util.numpy_support import numpy_to_vtk
 
-from dentalai import styles
 from dentalai.errors import DentalAIError
 from dentalai.geometry import Array, Grid
 from dentalai.imaging.segments import Drawn, cut_out
 from dentalai.scene.nodes import Node, add_node, grid_from, ijk_to_ras
+from dentalai.terminology import Style
 from dentalai.volume import Volume
 
 
@@ -60,7 +60,7 @@ def _surface(field: Array, grid: Grid) -> Node:
     return placed.GetOutput()
 
 
-def add_segment(node: Node, segment_id: str, name: str, mask: Array, grid: Grid) -> None:
+def add_segment(node: Node, segment_id: str, style: Style, mask: Array, grid: Grid) -> None:
     """In a layer of its own, so that it takes no voxel from another. `grid` is the mask's."""
     image = slicer.vtkOrientedImageData()
     image.SetDimensions(*mask.shape[::-1])
@@ -68,14 +68,14 @@ def add_segment(node: Node, segment_id: str, name: str, mask: Array, grid: Grid)
     image.SetImageToWorldMatrix(slicer.util.vtkMatrixFromArray(ijk_to_ras(grid)))
     segment = slicer.vtkSegment()
     segment.AddRepresentation("Binary labelmap", image)
-    _style(segment, segment_id, name)
+    _style(segment, style)
     node.GetSegmentation().AddSegment(segment, segment_id)
 
 
-def _style(segment: Node, segment_id: str, name: str) -> None:
-    segment.SetName(name)
-    segment.SetColor(*styles.colour(segment_id))
-    segment.SetTerminology(styles.terminology(segment_id))
+def _style(segment: Node, style: Style) -> None:
+    segment.SetName(style.name)
+    segment.SetColor(*style.concept.colour)
+    segment.SetTerminology(style.terminology_entry)
 
 
 def remove_segment(node: Node, segment_id: str) -> None:
@@ -83,7 +83,7 @@ def remove_segment(node: Node, segment_id: str) -> None:
         node.GetSegmentation().RemoveSegment(segment_id)
 
 
-def rename_segments(node: Node, renamed: Mapping[str, str], name: Callable[[str], str]) -> None:
+def rename_segments(node: Node, renamed: Mapping[str, str], style: Callable[[str], Style]) -> None:
     """Give segments, by their old IDs, new IDs with the names, colours and codes that go with them."""
     segmentation = node.GetSegmentation()
     for emptied in set(renamed.values()) - set(renamed):
@@ -93,7 +93,7 @@ def rename_segments(node: Node, renamed: Mapping[str, str], name: Callable[[str]
     for old in present:
         segmentation.RemoveSegment(old)
     for index, old, segment in places:
-        _style(segment, renamed[old], name(renamed[old]))
+        _style(segment, style(renamed[old]))
         segmentation.AddSegment(segment, renamed[old])
         segmentation.SetSegmentIndex(renamed[old], index)
 

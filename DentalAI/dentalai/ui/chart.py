@@ -6,10 +6,13 @@ from functools import partial
 import qt
 
 from dentalai import teeth
-from dentalai.findings import Findings, Tooth, display_name
-from dentalai.radiograph_findings import OutlinedTooth, RadiographFindings
+from dentalai.findings import Findings, Tooth
 from dentalai.ui import widgets
 from dentalai.ui.widgets import Widget
+
+# The lines of each jaw's permanent and primary teeth. The primary ones stand next to the bite.
+_LINES: dict[teeth.Jaw, tuple[int, int]] = {"upper": (1, 2), "lower": (4, 3)}
+_FIRST_UNNUMBERED_LINE = 5
 
 
 class ToothChart:
@@ -27,41 +30,44 @@ class ToothChart:
             heading = widgets.label(text)
             heading.setAlignment(side)
             self._layout.addWidget(heading, 0, column, 1, 8)
-        for line, jaw in enumerate(teeth.JAWS, 1):
+        for jaw, (permanent, primary) in _LINES.items():
             for place, fdi in enumerate(teeth.ARCH[jaw]):
-                self._add(f"tooth_{fdi}", line, place)
+                self._add(teeth.IDS[fdi], permanent, place)
+            for place, fdi in enumerate(teeth.PRIMARY_ARCH[jaw], 3):
+                self._add(teeth.IDS[fdi], primary, place)
 
-    def show(self, findings: Findings | RadiographFindings, selected: str | None) -> None:
-        present: dict[str, Tooth | OutlinedTooth] = {tooth.id: tooth for tooth in findings.teeth}
-        self.widget.setStyleSheet("QPushButton { font-size: 7pt }" * (findings.notation != "FDI"))
-        for tooth_id in present.keys() - self.buttons.keys():
-            line, place = divmod(int(tooth_id.removeprefix("unnumbered_")) - 1, 16)
-            self._add(tooth_id, 3 + line, place)
+    def show(self, findings: Findings, selected: str | None) -> None:
+        """A primary tooth shows only where there is one, and the teeth without numbers stand below the arches."""
+        present = {tooth.id: tooth for tooth in findings.teeth}
+        self.widget.setStyleSheet("" if findings.notation == "FDI" else "QPushButton { font-size: 7pt }")
+        for tooth_id in (tooth_id for tooth_id in present if tooth_id not in self.buttons):
+            line, place = divmod(len(self.buttons) - len(teeth.ALL), 16)
+            self._add(tooth_id, _FIRST_UNNUMBERED_LINE + line, place)
         for tooth_id, button in self.buttons.items():
-            numbered = tooth_id.startswith("tooth_")
-            button.setVisible(numbered or tooth_id in present)
+            fdi = teeth.NUMBERS.get(tooth_id)
+            button.setVisible(tooth_id in present or fdi in teeth.PERMANENT)
             button.setEnabled(tooth_id in present)
             if tooth_id in present:
                 _show_tooth(button, present[tooth_id], findings.notation, selected=tooth_id == selected)
-            elif numbered:
-                _show_absence(button, int(display_name(tooth_id)), findings)
+            elif fdi and not teeth.is_primary(fdi):
+                _show_absence(button, fdi, findings)
 
     def _add(self, tooth_id: str, line: int, place: int) -> None:
         button = self.buttons[tooth_id] = widgets.button("", partial(self._on_click, tooth_id))
         button.setMinimumSize(20, 30)
         button.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Fixed)
-        self._layout.addWidget(button, line, place + (place >= 8))
+        self._layout.addWidget(button, line, place if place < 8 else place + 1)
 
 
-def _show_tooth(button: Widget, tooth: Tooth | OutlinedTooth, notation: str, *, selected: bool) -> None:
+def _show_tooth(button: Widget, tooth: Tooth, notation: str, *, selected: bool) -> None:
     red, green, blue = (round(255 * part) for part in teeth.colour(tooth.fdi))
     border = "3px solid #1060ff" if selected else "2px dashed #c00000" if tooth.review else "1px solid gray"
-    button.setText(display_name(tooth.id, notation).replace("Unnumbered ", "?"))
+    button.setText(tooth.title(notation).replace("Unnumbered ", "?"))
     button.setToolTip("; ".join([teeth.name(tooth.fdi) if tooth.fdi else "unnumbered", *tooth.notes(notation)]))
     button.setStyleSheet(f"QPushButton {{ color: black; background: rgb({red}, {green}, {blue}); border: {border} }}")
 
 
-def _show_absence(button: Widget, fdi: int, findings: Findings | RadiographFindings) -> None:
+def _show_absence(button: Widget, fdi: int, findings: Findings) -> None:
     state = findings.state_of(fdi)
     button.setText(findings.label(fdi))
     button.setToolTip(f"{teeth.name(fdi)}; {state}")

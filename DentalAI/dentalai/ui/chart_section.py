@@ -39,7 +39,7 @@ class ChartSection:
         findings = result.findings
         tooth = next((tooth for tooth in findings.teeth if tooth.id == self._selected), None)
         self.chart.show(findings, self._selected)
-        numbers = [f"{findings.label(fdi)}  {teeth.name(fdi)}" for fdi in teeth.PERMANENT]
+        numbers = [f"{findings.label(fdi)}  {teeth.name(fdi)}" for fdi in teeth.ALL]
         widgets.set_choices(self.number_choice, numbers, max(self.number_choice.currentIndex, 0))
         self.details.setText(tooth.describe(findings.notation) if tooth else "Click a tooth to find it or correct it.")
         self.limits.setText("\n".join(f"Not assessed. {text}" for text in findings.not_assessed))
@@ -53,13 +53,13 @@ class ChartSection:
     def _select(self, tooth_id: str) -> None:
         self._selected = tooth_id
         if (result := self._workspace.shown) and (fdi := tooth_by_id(result.findings, tooth_id).fdi):
-            self.number_choice.setCurrentIndex(teeth.PERMANENT.index(fdi))
+            self.number_choice.setCurrentIndex(teeth.ALL.index(fdi))
         self._on_select()
 
     def _renumber(self) -> None:
         if (result := self._workspace.shown) and self._selected:
-            fdi = teeth.PERMANENT[self.number_choice.currentIndex]
-            old, self._selected = self._selected, f"tooth_{fdi}"
+            fdi = teeth.ALL[self.number_choice.currentIndex]
+            old, self._selected = self._selected, teeth.IDS[fdi]
             result.renumber(old, fdi)
 
     def _delete(self) -> None:
@@ -79,6 +79,7 @@ class ChartSection:
             editor.setSourceVolumeNode(result.volume)
             if self._selected:
                 editor.setCurrentSegmentID(self._selected)
-            if result.KIND == "radiograph":  # its outlines overlap, and painting one would erase the others
+            overlapping = result.part("segmentation").GetSegmentation().GetNumberOfLayers() > 1
+            if overlapping or result.KIND == "radiograph":  # painting one would erase the others
                 settings = editor.mrmlSegmentEditorNode()
                 settings.SetOverwriteMode(settings.OverwriteNone)

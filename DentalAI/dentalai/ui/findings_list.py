@@ -1,20 +1,22 @@
-"""The list of suspected lesions, with the sensitivity slider and the user's verdicts."""
+"""The list of one concept's suspected findings, with the sensitivity slider and the user's verdicts."""
 
 from functools import partial
 
 import qt
 
+from dentalai.findings import Finding, Findings, Verdict
 from dentalai.panoramic.caries import LEAST_THRESHOLD
-from dentalai.radiograph_findings import Lesion, Verdict
 from dentalai.scene.radiograph.workspace import RadiographWorkspace
+from dentalai.terminology import concept_of
 from dentalai.ui import widgets
 
 
 class FindingsList:
     def __init__(self, workspace: RadiographWorkspace) -> None:
         self._workspace = workspace
-        self._rows: list[Lesion] = []
+        self._rows: list[Finding] = []
         self.heading, self.sensitivity = widgets.label(), widgets.label()
+        self.concept_choice = widgets.choice(on_choose=self.refresh)
         self.slider = qt.QSlider(qt.Qt.Horizontal)
         self.slider.setRange(5, round(100 * (1 - LEAST_THRESHOLD)))
         self.slider.setToolTip("Further right lists fainter lesions, and more false ones.")
@@ -27,6 +29,7 @@ class FindingsList:
         self.undo_button = widgets.button("Undecided", partial(self._judge, "suspected"))
         self._verdicts = widgets.row(self.accept_button, self.reject_button, self.undo_button, even=True)
         self.widget = widgets.column(
+            self.concept_choice,
             self.heading,
             widgets.row(self.slider, qt.QLabel("Sensitivity")),
             self.list,
@@ -35,32 +38,39 @@ class FindingsList:
         )
 
     def refresh(self) -> None:
-        if not (result := self._workspace.shown) or result.findings.caries_threshold is None:
+        if not (result := self._workspace.shown) or not result.findings.thresholds:
             return
         findings, chosen = result.findings, self._chosen()
-        self._rows = [one for one in findings.lesions if one in findings.caries or one.verdict == "rejected"]
+        names = [concept_of(concept).name for concept in findings.thresholds]
+        widgets.set_choices(self.concept_choice, names, min(max(self.concept_choice.currentIndex, 0), len(names) - 1))
+        self.concept_choice.setVisible(len(names) > 1)
+        concept = self._concept(findings)
+        own = sorted(
+            (one for one in findings.items if one.concept == concept and one.verdict), key=lambda one: -one.score
+        )
+        self._rows = [one for one in own if findings.is_listed(one) or one.verdict == "rejected"]
         with widgets.silent(self.slider), widgets.silent(self.list):
-            self.slider.setValue(round(100 * (1 - result.findings.caries_threshold)))
+            self.slider.setValue(round(100 * (1 - findings.thresholds[concept])))
             self.list.clear()
-            self.list.addItems(
-                [
-                    f"{findings.name(one.id)}; {widgets.size_text(one)}; score {one.score:.2f}; {one.verdict}"
-                    for one in self._rows
-                ]
-            )
+            for one in self._rows:
+                self.list.addItem(f"{findings.name(one.id)}; {one.figures()}; score {one.score:.2f}; {one.verdict}")
             self.list.setCurrentRow(self._rows.index(chosen) if chosen in self._rows else -1)
-        count = len(findings.caries) or "none marked, which does not rule it out"
-        self.heading.setText(f"Suspected caries, with a score of {findings.caries_threshold:.2f} or more: {count}.")
-        self.sensitivity.setText(f"{findings.caries_sensitivity} Surfaces and types are model-labelled and unchecked.")
+        count = sum(map(findings.is_listed, own)) or "none marked, which does not rule it out"
+        name, threshold = concept_of(concept).name.lower(), findings.thresholds[concept]
+        self.heading.setText(f"Suspected {name}, with a score of {threshold:.2f} or more: {count}.")
+        self.sensitivity.setText(f"{findings.accuracy[concept]} {concept_of(concept).caution}".strip())
         self._verdicts.setEnabled(self._chosen() is not None)
 
-    def _chosen(self) -> Lesion | None:
+    def _concept(self, findings: Findings) -> str:
+        return list(findings.thresholds)[int(self.concept_choice.currentIndex)]
+
+    def _chosen(self) -> Finding | None:
         row = self.list.currentRow
         return self._rows[row] if 0 <= row < len(self._rows) else None
 
     def _slide(self) -> None:
         if result := self._workspace.shown:
-            result.set_caries_threshold((100 - self.slider.value) / 100)
+            result.set_threshold(self._concept(result.findings), (100 - self.slider.value) / 100)
 
     def _choose(self) -> None:
         self._verdicts.setEnabled(self._chosen() is not None)

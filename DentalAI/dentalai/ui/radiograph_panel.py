@@ -3,7 +3,7 @@
 from typing import Any
 
 from dentalai import DISCLAIMER
-from dentalai.radiograph_findings import KINDS
+from dentalai.findings.radiograph import KINDS
 from dentalai.ui import widgets
 from dentalai.ui.detect_panel import DetectPanel
 from dentalai.ui.radiograph_results import RadiographResults

@@ -2,7 +2,7 @@
 
 import qt
 
-from dentalai.findings import display_name
+from dentalai import teeth
 from dentalai.panoramic.canines import CANINES
 from dentalai.scene.radiograph.workspace import RadiographWorkspace
 from dentalai.ui import widgets
@@ -53,8 +53,8 @@ class RadiographResults(ChartSection):
         if result is None:
             return
         findings = result.findings
-        self.summary.setText("\n".join(findings.summary(caries=False)))
-        self.areas.setText("\n".join(f"{findings.name(area.id)}: {widgets.size_text(area)}" for area in findings.areas))
+        self.summary.setText("\n".join(findings.summary(suspected=False)))
+        self.areas.setText("\n".join(f"{findings.name(area.id)}: {area.figures()}" for area in findings.areas))
         self._corrections.setEnabled(tooth is not None)
         self.unerupted.setEnabled(tooth is not None and tooth.fdi in CANINES)
         self.unerupted.setChecked(tooth is not None and tooth.erupted is False)
@@ -73,7 +73,7 @@ class RadiographResults(ChartSection):
         if (result := self._workspace.shown) and self._selected:
             unerupted = self.unerupted.isChecked()
             result.show_lines(unerupted or result.shows_lines)
-            result.set_erupted(int(display_name(self._selected)), not unerupted)
+            result.set_erupted(teeth.NUMBERS[self._selected], not unerupted)
 
     def _show_lines(self) -> None:
         if result := self._workspace.shown:

@@ -11,7 +11,6 @@ import qt
 import slicer
 
 from dentalai.errors import DentalAIError
-from dentalai.radiograph_findings import Area, Lesion
 
 Widget = Any
 
@@ -86,10 +85,6 @@ def silent(widget: Widget) -> Iterator[None]:
         yield
     finally:
         widget.blockSignals(before)
-
-
-def size_text(item: Area | Lesion) -> str:
-    return f"{item.area_px} px" if item.area_mm2 is None else f"{item.area_mm2:.1f} mm\u00b2"
 
 
 def choice(options: Sequence[str] = (), on_choose: Callable[[], object] | None = None) -> Widget:

@@ -16,9 +16,8 @@ from dentalai.cbct.slices.detections import Detections
 from dentalai.cbct.slices.division import divide
 from dentalai.cbct.slices.tracks import Track, follow
 from dentalai.charting.numbering import ToothNumber, number_jaw
-from dentalai.findings import Findings, SliceBox
+from dentalai.findings import ScanFindings, SliceBox
 from dentalai.geometry import Array, rectangle_middles, rectangle_union
-from dentalai.imaging.segments import Segment
 from dentalai.models.runtime import Model, Models
 from dentalai.volume import Volume
 
@@ -49,8 +48,8 @@ Blocks = dict[teeth.Jaw, Callable[[float], Array]]
 
 
 def detect(
-    scan: Volume, localisation: Localisation, models: Models, findings: Findings, step: Callable[[str], None]
-) -> list[Segment]:
+    scan: Volume, localisation: Localisation, models: Models, findings: ScanFindings, step: Callable[[str], None]
+) -> dict[str, Volume]:
     step("Finding the zones")
     scan = scan.around(localisation.window, 0.5)
     classes = detections.classify(scan, localisation, models["cbct-zones"], _CLASSIFIED_HEIGHTS)
@@ -77,7 +76,7 @@ def detect(
                 numbers += _number(own, blocks[jaw], model.card.fitted["proportions"])
     _report(findings, localisation, tracks, numbers, blocks)
     zones.assign(findings, [(track.jaw, *track.extent) for track in tracks])
-    return []
+    return {}
 
 
 def _read_slices(
@@ -181,7 +180,7 @@ def _number(
 
 
 def _report(
-    findings: Findings,
+    findings: ScanFindings,
     localisation: Localisation,
     tracks: list[Track],
     numbers: list[ToothNumber],
@@ -208,7 +207,7 @@ def _report(
     _add_slice_boxes(findings, spans, blocks)
 
 
-def _add_blocks(findings: Findings, spans: dict[Track, Array], blocks: Blocks) -> None:
+def _add_blocks(findings: ScanFindings, spans: dict[Track, Array], blocks: Blocks) -> None:
     frame = findings.frame
     shift = np.tile(frame.origin[:2], 2)
     for jaw, at in blocks.items():
@@ -219,7 +218,7 @@ def _add_blocks(findings: Findings, spans: dict[Track, Array], blocks: Blocks) -
             findings.blocks[f"{jaw}_{block}"] = frame.box(rectangle_union(rectangles) + shift, low, high)
 
 
-def _add_slice_boxes(findings: Findings, spans: dict[Track, Array], blocks: Blocks) -> None:
+def _add_slice_boxes(findings: ScanFindings, spans: dict[Track, Array], blocks: Blocks) -> None:
     """`spans` are in the order of the teeth."""
     shift = np.tile(findings.frame.origin[:2], 2)
     for entry in findings.slices:

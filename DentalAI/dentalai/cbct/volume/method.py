@@ -7,13 +7,12 @@ from scipy import ndimage
 
 from dentalai import teeth
 from dentalai.cbct import arch, charting, zones
-from dentalai.cbct.canines import assess_canines
 from dentalai.cbct.localisation import Localisation
+from dentalai.cbct.rules import ScanOutlines, apply_rules
 from dentalai.cbct.volume.candidates import Candidate
 from dentalai.cbct.volume.instances import Instances, separate
 from dentalai.charting.numbering import ToothNumber, number_jaw
-from dentalai.findings import Artificial, Findings, SliceBox
-from dentalai.imaging.segments import Segment
+from dentalai.findings import Reason, Restoration, ScanFindings, SliceBox
 from dentalai.models.runtime import Models
 from dentalai.volume import Volume
 
@@ -27,8 +26,8 @@ _UNERUPTED_MM = 4.5
 
 
 def detect(
-    scan: Volume, localisation: Localisation, models: Models, findings: Findings, step: Callable[[str], None]
-) -> list[Segment]:
+    scan: Volume, localisation: Localisation, models: Models, findings: ScanFindings, step: Callable[[str], None]
+) -> dict[str, Volume]:
     step("Outlining the teeth")
     instances = separate(scan, localisation, models["cbct-outline"])
     step("Numbering the teeth")
@@ -44,15 +43,15 @@ def detect(
     )
     numbers = _numbers(everything, unerupted)
 
-    segments = []
+    segments = {}
     for candidate in (candidate for candidate in everything if candidate.kind == "artificial"):
         is_implant = (
             candidate.length_mm > 13 or _depth_from_bite(candidate, everything) > _UNERUPTED_MM or candidate.cut_off
         )
-        item = Artificial(id="", kind="implant" if is_implant else "pontic", box=candidate.box(localisation.frame))
-        item.id = f"{item.kind}_{1 + sum(other.kind == item.kind for other in findings.artificial)}"
-        findings.artificial.append(item)
-        segments.append(Segment(item.id, None, _membership(candidate, instances)))
+        concept = "implant" if is_implant else "pontic"
+        item_id = f"{concept}_{1 + sum(other.concept == concept for other in findings.items)}"
+        findings.items.append(Restoration(id=item_id, concept=concept, box=candidate.box(localisation.frame)))
+        segments[item_id] = _probability_map(candidate, instances)
 
     charting.add_teeth(
         findings,
@@ -66,14 +65,14 @@ def detect(
     )
     for tooth, candidate in zip(findings.teeth, candidates, strict=True):
         tooth.erupted = candidate not in unerupted
-        candidate.measure(tooth)
         if candidate.kind == "primary":
-            tooth.review = ["primary tooth"]
-        segments.append(Segment(tooth.id, tooth.fdi, _membership(candidate, instances)))
+            tooth.review = [Reason("primary tooth")]
+        segments[tooth.id] = _probability_map(candidate, instances)
 
-    findings.canines = assess_canines(dict(zip(findings.teeth, candidates, strict=True)), child=child)
+    detected = {tooth.id: candidate for tooth, candidate in zip(findings.teeth, candidates, strict=True)}
+    apply_rules(findings, ScanOutlines(findings.frame, dict, detected))
     _fill_slices(findings, candidates)
-    return sorted(segments, key=lambda segment: (segment.fdi or 99, segment.id))
+    return dict(sorted(segments.items(), key=lambda pair: (teeth.NUMBERS.get(pair[0], 99), pair[0])))
 
 
 def _is_substantial(candidate: Candidate) -> bool:
@@ -124,7 +123,7 @@ def _numbers(candidates: list[Candidate], unerupted: set[Candidate]) -> dict[Can
     return numbers
 
 
-def _membership(candidate: Candidate, instances: Instances) -> Volume:
+def _probability_map(candidate: Candidate, instances: Instances) -> Volume:
     """A field that passes 0.5 at the body's surface, so that it resamples smoothly."""
     low = np.maximum(candidate.voxels.min(0) - 2, 0)
     region = tuple(map(slice, low.tolist(), np.minimum(candidate.voxels.max(0) + 3, instances.grid.shape).tolist()))
@@ -135,7 +134,7 @@ def _membership(candidate: Candidate, instances: Instances) -> Volume:
     return Volume(ndimage.gaussian_filter(field, 0.45), instances.grid.crop(region))
 
 
-def _fill_slices(findings: Findings, candidates: list[Candidate]) -> None:
+def _fill_slices(findings: ScanFindings, candidates: list[Candidate]) -> None:
     origin = findings.frame.origin
     heights = np.array([entry.position for entry in findings.slices]) - origin[2]
     extents = []

@@ -11,15 +11,16 @@ import SimpleITK as sitk
 from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw
 
-from dentalai import styles, teeth
+from dentalai import teeth
 from dentalai.datasets.cases import Annotation
 from dentalai.datasets.labels import UNERUPTED
+from dentalai.findings.result import AnyImage
 from dentalai.geometry import Array, Grid
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.segments import Drawn, cut_out
 from dentalai.io.itk_files import header_of
-from dentalai.io.outcome import AnyImage
 from dentalai.io.seg_nrrd import read_segments
+from dentalai.terminology import CONCEPTS
 from dentalai.volume import Volume
 
 #: Takes the image.
@@ -109,11 +110,10 @@ def label_map(path: Path, names: Mapping[str, str], image: AnyImage) -> Iterator
 
 def segments(path: Path, image: AnyImage) -> Iterator[Any]:
     grid = image.grid
-    for segment_id, drawn in read_segments(path).items():
+    for drawn in read_segments(path).values():
         if not grid.region(drawn.grid.corners):
             raise ValueError(f"its segment {drawn.name} lies outside the image")
-        # DentalAI names a lesion by its place.
-        name = "caries" if styles.is_own(segment_id) and segment_id.startswith("caries") else drawn.name
+        name = "caries" if drawn.code == CONCEPTS["caries"].code.value else drawn.name  # a lesion is named by its place
         unerupted = name.endswith(UNERUPTED) and bool(teeth.parse(name := name.removesuffix(UNERUPTED)))
         yield (
             Annotation(name, drawn.on_pixels(grid), unerupted)

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from dentalai.errors import DentalAIError
 
 if TYPE_CHECKING:
+    from dentalai.findings.result import AnyResult
     from dentalai.io.discovery.search import ImageSource
-    from dentalai.io.outcome import Outcome
 
 #: What each is called in a panel, by its name.
 FORMATS = {
@@ -49,23 +49,23 @@ class Exports:
             return "the DICOM files that the image was read from are no longer there"
         return ""
 
-    def left_out(self, outcome: Outcome) -> dict[str, str]:
+    def left_out(self, result: AnyResult) -> dict[str, str]:
         """Why each format that this result cannot have is not written."""
-        reasons = {
-            "markups": "it has no teeth to mark" * (not outcome.findings.teeth),
-            "stl": "a radiograph has no surfaces" * (not outcome.is_scan),
-            "dicom": self.source_problem,
-        }
-        for name in ("dicom", "nifti", "stl") if not outcome.segments else ():
+        reasons = {"dicom": self.source_problem}
+        if not result.findings.teeth:
+            reasons["markups"] = "it has no teeth to mark"
+        if not result.is_scan:
+            reasons["stl"] = "a radiograph has no surfaces"
+        for name in ("dicom", "nifti", "stl") if not result.segments else ():
             reasons[name] = reasons.get(name) or "it has no outlines"
         return {name: reasons[name] for name in self.formats if reasons.get(name)}
 
-    def remarks(self, outcome: Outcome) -> list[str]:
-        remarks = [f"No {FORMATS[name]}: {reason}." for name, reason in self.left_out(outcome).items()]
+    def remarks(self, result: AnyResult) -> list[str]:
+        remarks = [f"No {FORMATS[name]}: {reason}." for name, reason in self.left_out(result).items()]
         if self.identify and "report" in self.formats and self.source_problem:
             remarks.append(f"The report does not name the patient: {self.source_problem}.")
         return remarks
 
-    def write(self, folder: Path, outcome: Outcome) -> None:
-        for name in sorted({*self.formats} - {*self.left_out(outcome)}):
-            import_module(f"{__name__}.{name}_files").write(folder, outcome, self)
+    def write(self, folder: Path, result: AnyResult) -> None:
+        for name in sorted({*self.formats} - {*self.left_out(result)}):
+            import_module(f"{__name__}.{name}_files").write(folder, result, self)

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from dentalai.findings.result import AnyResult
 from dentalai.io.csv import write_sheet
 from dentalai.io.exports import Exports
-from dentalai.io.outcome import Outcome
 from dentalai.io.tables import tables
 
 
-def write(folder: Path, outcome: Outcome, _: Exports) -> None:
-    for role, columns in tables(outcome.findings).items():
+def write(folder: Path, result: AnyResult, _: Exports) -> None:
+    for role, columns in tables(result.findings).items():
         write_sheet(folder / f"{role}.csv", columns)

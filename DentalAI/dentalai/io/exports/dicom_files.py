@@ -9,52 +9,65 @@ from pydicom import Dataset
 from pydicom.sr.codedict import codes
 from pydicom.uid import generate_uid
 
-from dentalai import __version__, styles
+from dentalai import __version__
 from dentalai.errors import DentalAIError
+from dentalai.findings.result import AnyResult
 from dentalai.geometry import Array
 from dentalai.io import dicom
 from dentalai.io.exports import Exports
-from dentalai.io.exports.measurement_report import measurement_report
+from dentalai.io.exports.measurement_report import dicom_code, measurement_report
 from dentalai.io.exports.sources import source_datasets, turn_as_stored
-from dentalai.io.outcome import Outcome
 from dentalai.io.scans import headers_of
 from dentalai.radiograph import Radiograph
 
 _MAY_BE_EMPTY = "PatientID PatientName PatientBirthDate PatientSex AccessionNumber StudyID StudyDate StudyTime"
+# Series numbers far above a scanner's own. Further layers follow the report.
+_FIRST_SERIES, _REPORT_SERIES = 900, 901
 
 
-def write(folder: Path, outcome: Outcome, exports: Exports) -> None:
-    with source_datasets(outcome.image, exports) as (paths, datasets):
+def write(folder: Path, result: AnyResult, exports: Exports) -> None:
+    with source_datasets(result.image, exports) as (paths, datasets):
         for dataset in datasets:
-            _complete(dataset, placed=outcome.is_scan)
-        if outcome.is_scan:
-            datasets, pixels = _on_slices(outcome, exports, paths, datasets)
-        else:
-            pixels = _on_radiograph(outcome, paths[0], datasets[0])
-        segmentation = hd.seg.Segmentation(
-            datasets,
-            pixels,
-            hd.seg.SegmentationTypeValues.BINARY,
-            [_description(outcome, number, segment_id) for number, segment_id in enumerate(outcome.segments, 1)],
-            manufacturer="DentalAI",
-            manufacturer_model_name="DentalAI",
-            software_versions=__version__,
-            device_serial_number="0",
-            series_description=f"DentalAI segments ({outcome.findings.notation} numbers), for research",
-            **_identity(900),
-        )
-        if not outcome.is_scan:
-            _place_on_radiograph(segmentation, paths[0], datasets[0])
+            _complete(dataset, placed=result.is_scan)
+        # A label map for each layer takes far less memory than a mask for each segment of a scan would.
+        layers = result.layers if result.is_scan else [list(result.segments)]
+        segmentations = [_segmentation(result, ids, exports, paths, datasets, i) for i, ids in enumerate(layers)]
+        referred = {uid for own in segmentations for *_, uid in own.get_source_image_uids()}
         report = hd.sr.ComprehensiveSR(
-            [*datasets, segmentation],
-            measurement_report(outcome, segmentation)[0],
+            [*(dataset for dataset in datasets if dataset.SOPInstanceUID in referred), *segmentations],
+            measurement_report(result, segmentations)[0],
             manufacturer="DentalAI",
-            series_description=f"DentalAI measurements ({outcome.findings.notation} numbers), for research",
-            **_identity(901),
+            series_description=f"DentalAI measurements ({result.findings.notation} numbers), for research",
+            **_identity(_REPORT_SERIES),
         )
-        for name, made in (("segments.dcm", segmentation), ("measurements.dcm", report)):
+        names = ["segments.dcm", *(f"segments-{number}.dcm" for number in range(2, len(layers) + 1))]
+        for name, made in zip([*names, "measurements.dcm"], [*segmentations, report], strict=True):
             made.SpecificCharacterSet = "ISO_IR 192"
             made.save_as(folder / name)
+
+
+def _segmentation(
+    result: AnyResult, ids: list[str], exports: Exports, paths: list[Path], datasets: list[Dataset], layer: int
+) -> hd.seg.Segmentation:
+    if result.is_scan:
+        datasets, pixels = _on_slices(result, ids, exports, paths, datasets)
+    else:
+        pixels = _on_radiograph(result, paths[0], datasets[0])
+    segmentation = hd.seg.Segmentation(
+        datasets,
+        pixels,
+        hd.seg.SegmentationTypeValues.BINARY,
+        [_description(result, number, segment_id) for number, segment_id in enumerate(ids, 1)],
+        manufacturer="DentalAI",
+        manufacturer_model_name="DentalAI",
+        software_versions=__version__,
+        device_serial_number="0",
+        series_description=f"DentalAI segments ({result.findings.notation} numbers), for research",
+        **_identity(_REPORT_SERIES + layer if layer else _FIRST_SERIES),
+    )
+    if not result.is_scan:
+        _place_on_radiograph(segmentation, paths[0], datasets[0])
+    return segmentation
 
 
 def _identity(series_number: int) -> dict[str, Any]:
@@ -70,35 +83,35 @@ def _complete(dataset: Dataset, *, placed: bool) -> None:
     """Anonymisers drop attributes that the standard, and so highdicom, requires."""
     for name in _MAY_BE_EMPTY.split():
         setattr(dataset, name, str(dataset.get(name) or ""))
-    for name in ("SeriesInstanceUID", "StudyInstanceUID", *["FrameOfReferenceUID"] * placed):
+    for name in ("SeriesInstanceUID", "StudyInstanceUID", "FrameOfReferenceUID"):
         seed = [name, str(dataset.get("SeriesInstanceUID") or dataset.SOPInstanceUID)]
         setattr(dataset, name, dataset.get(name) or generate_uid(entropy_srcs=seed))
     if not placed:
         dataset.pop("FrameOfReferenceUID", None)
 
 
-def _description(outcome: Outcome, number: int, segment_id: str) -> hd.seg.SegmentDescription:
-    category, kind = (hd.sr.CodedConcept(value, scheme, meaning) for scheme, value, meaning in styles.codes(segment_id))
+def _description(result: AnyResult, number: int, segment_id: str) -> hd.seg.SegmentDescription:
+    style = result.findings.style(segment_id)
     return hd.seg.SegmentDescription(
         number,
-        outcome.findings.name(segment_id).replace("\\", "/")[:64],
-        category,
-        kind,
+        style.name.replace("\\", "/")[:64],
+        dicom_code(style.category_code),
+        dicom_code(style.concept.code),
         hd.seg.SegmentAlgorithmTypeValues.SEMIAUTOMATIC,
         hd.AlgorithmIdentificationSequence("DentalAI", codes.DCM.ArtificialIntelligence, __version__),
         tracking_uid=hd.UID(),
         tracking_id=segment_id,
-        display_color=hd.color.CIELabColor.from_rgb(*styles.rgb(segment_id)),
+        display_color=hd.color.CIELabColor.from_rgb(*style.rgb),
     )
 
 
 def _on_slices(
-    outcome: Outcome, exports: Exports, paths: list[Path], datasets: list[Dataset]
+    result: AnyResult, ids: list[str], exports: Exports, paths: list[Path], datasets: list[Dataset]
 ) -> tuple[list[Dataset], Array]:
     """The source images that are referred to, and a label map with a frame for each of theirs."""
     order, grid = dicom.arranged(headers_of(paths))
     placed = grid.transformed(np.array(exports.moved_by or np.eye(4)))
-    labels = outcome.painted(placed, {segment_id: number for number, segment_id in enumerate(outcome.segments, 1)})
+    labels = result.painted(placed, {segment_id: number for number, segment_id in enumerate(ids, 1)})
     for dataset in datasets:
         dataset.SliceThickness = dataset.get("SliceThickness") or f"{grid.spacing[0]:.6g}"
     if len(datasets) > 1:
@@ -122,13 +135,13 @@ def _place_frames(dataset: Dataset, positions: Array, steps: Array) -> None:
         frame.PlanePositionSequence = hd.PlanePositionSequence("PATIENT", position.tolist())
 
 
-def _on_radiograph(outcome: Outcome, path: Path, dataset: Dataset) -> Array:
+def _on_radiograph(result: AnyResult, path: Path, dataset: Dataset) -> Array:
     """(1, rows, columns, segments), as the file stores its pixels. The pixels themselves tell how they were turned."""
     if int(dataset.get("NumberOfFrames") or 1) > 1:
         raise DentalAIError("DICOM objects cannot be tied to a mounted set; open one of its images")
-    assert isinstance(outcome.image, Radiograph)
-    grid = outcome.image.turned(turn_as_stored(outcome.image, path)).grid
-    return np.stack([outcome.painted(grid, {segment_id: 1}) for segment_id in outcome.segments], -1)
+    assert isinstance(result.image, Radiograph)
+    grid = result.image.turned(turn_as_stored(result.image, path)).grid
+    return np.stack([result.painted(grid, {segment_id: 1}) for segment_id in result.segments], -1)
 
 
 def _place_on_radiograph(segmentation: Dataset, path: Path, source: Dataset) -> None:

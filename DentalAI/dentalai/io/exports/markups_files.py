@@ -3,22 +3,21 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from dentalai import teeth
-from dentalai.findings import Findings
-from dentalai.geometry import Array, Grid
+from dentalai.findings import ScanFindings
+from dentalai.findings.result import AnyResult, RadiographResult
+from dentalai.geometry import Array
 from dentalai.io.exports import Exports
-from dentalai.io.outcome import Outcome
 from dentalai.radiograph import to_space
-from dentalai.radiograph_result import RadiographResult
 
 _SCHEMA = "https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadable/Markups/Resources/Schema/markups-schema-v1.0.3.json#"
 
 
-def write(folder: Path, outcome: Outcome, _: Exports) -> None:
-    result = outcome.result
-    markups = _flat(result, outcome.image.grid) if isinstance(result, RadiographResult) else _boxes(result.findings)
+def write(folder: Path, result: AnyResult, _: Exports) -> None:
+    findings = result.findings
+    markups = _boxes(findings) if isinstance(findings, ScanFindings) else _flat(cast(RadiographResult, result))
     content = {"@schema": _SCHEMA, "markups": [{**markup, "coordinateSystem": "LPS"} for markup in markups]}
     (folder / "markups.mrk.json").write_text(json.dumps(content, indent=1), encoding="utf-8")
 
@@ -28,7 +27,7 @@ def _markup(kind: str, name: str, points: list[tuple[str, Array]]) -> dict[str, 
     return {"type": kind, "name": name, "controlPoints": placed}
 
 
-def _boxes(findings: Findings) -> Iterator[dict[str, Any]]:
+def _boxes(findings: ScanFindings) -> Iterator[dict[str, Any]]:
     for tooth in findings.teeth:
         name, box = f"{findings.name(tooth.id)} ({findings.notation})", tooth.box
         yield {
@@ -41,8 +40,8 @@ def _boxes(findings: Findings) -> Iterator[dict[str, Any]]:
         }
 
 
-def _flat(result: RadiographResult, grid: Grid) -> Iterator[dict[str, Any]]:
-    findings = result.findings
+def _flat(result: RadiographResult) -> Iterator[dict[str, Any]]:
+    findings, grid = result.findings, result.image.grid
     middles = [(findings.name(t.id), to_space(grid, result.masks[t.id].points.mean(0))) for t in findings.teeth]
     yield _markup("Fiducial", f"Teeth ({findings.notation})", middles)
     for name, line in findings.lines.values():

@@ -5,29 +5,37 @@ from pathlib import Path
 import numpy as np
 
 from dentalai import teeth
+from dentalai.findings.result import AnyResult
 from dentalai.geometry import Box, Grid, axes_from
 from dentalai.io.csv import write_rows
 from dentalai.io.exports import Exports
 from dentalai.io.itk_files import write_image
-from dentalai.io.outcome import Outcome
 from dentalai.volume import Volume
 
 _FIRST_OTHER = 101
 
 
-def write(folder: Path, outcome: Outcome, _: Exports) -> None:
-    """On a radiograph, what lies on the teeth has a map of its own."""
-    others = [segment_id for segment_id in outcome.segments if not teeth.parse(segment_id)]
-    maps: dict[str, dict[str, int]] = {}
-    for segment_id in outcome.segments:
-        on_teeth = not outcome.is_scan and outcome.findings.teeth and not segment_id.startswith(("tooth", "unnumbered"))
-        value = teeth.parse(segment_id) or _FIRST_OTHER + others.index(segment_id)
-        maps.setdefault("overlays.nii.gz" if on_teeth else "labels.nii.gz", {})[segment_id] = value
-    grid, findings = _square(outcome.image.grid), outcome.findings
+def write(folder: Path, result: AnyResult, _: Exports) -> None:
+    """What overlaps the teeth has maps of its own."""
+    others = [segment_id for segment_id in result.segments if segment_id not in teeth.NUMBERS]
+    numbers = {**teeth.NUMBERS, **{segment_id: value for value, segment_id in enumerate(others, _FIRST_OTHER)}}
+    layers = _layers(result)
+    names = ["labels", "overlays", *(f"overlays-{number}" for number in range(2, len(layers)))]
+    maps = {
+        f"{name}.nii.gz": {own: numbers[own] for own in ids} for name, ids in zip(names, layers, strict=False) if ids
+    }
+    grid, findings = _square(result.image.grid), result.findings
     for name, values in maps.items():
-        write_image(Volume(outcome.painted(grid, values), grid).to_itk(), folder / name)
+        write_image(Volume(result.painted(grid, values), grid).to_itk(), folder / name)
     rows = [(name, value, own, findings.name(own)) for name, values in maps.items() for own, value in values.items()]
     write_rows(folder / "labels.csv", ["File", "Value (FDI for teeth)", "ID", f"Name ({findings.notation})"], rows)
+
+
+def _layers(result: AnyResult) -> list[list[str]]:
+    if result.is_scan:
+        return result.layers
+    charted = {tooth.id for tooth in result.findings.teeth} or set(result.segments)
+    return [[own for own in result.segments if own in charted], [own for own in result.segments if own not in charted]]
 
 
 def _square(grid: Grid) -> Grid:

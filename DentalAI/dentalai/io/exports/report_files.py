@@ -1,28 +1,31 @@
 """The printable page."""
 
 import datetime
+from collections.abc import Sequence
 from pathlib import Path
 
-from dentalai import styles, teeth
+from dentalai import teeth
+from dentalai.findings import Findings
+from dentalai.findings.result import AnyResult
 from dentalai.io import html
 from dentalai.io.exports import Exports
 from dentalai.io.exports.sources import source_datasets
-from dentalai.io.outcome import Outcome
+from dentalai.io.overview.picture import overview_picture
 from dentalai.io.tables import tables
-from dentalai.radiograph_findings import RadiographFindings
+from dentalai.terminology import CONCEPTS, INTRAORAL
 
 REPORT_FILE = "report.html"
 _IDENTIFIERS = {"PatientName": "Patient", "PatientID": "ID", "PatientBirthDate": "Born", "StudyDate": "Taken"}
 
 
-def write(folder: Path, outcome: Outcome, exports: Exports) -> None:
-    findings, patient = outcome.findings, {}
+def write(folder: Path, result: AnyResult, exports: Exports) -> None:
+    findings, patient = result.findings, {}
     if exports.identify and not exports.source_problem:
-        with source_datasets(outcome.image, exports) as (_, (first, *_)):
+        with source_datasets(result.image, exports) as (_, (first, *_)):
             patient = {
                 title: str(first.get(name)).replace("^", " ") for name, title in _IDENTIFIERS.items() if first.get(name)
             }
-    kind = findings.kind if isinstance(findings, RadiographFindings) else "CBCT"
+    kind = "CBCT" if result.is_scan else findings.modality
     html.write_page(
         folder / REPORT_FILE,
         "report.html",
@@ -31,21 +34,31 @@ def write(folder: Path, outcome: Outcome, exports: Exports) -> None:
         date=datetime.date.today().isoformat(),
         patient=patient,
         findings=findings,
-        chart=[[_cell(outcome, fdi) for fdi in teeth.ARCH[jaw]] for jaw in teeth.JAWS if kind != "intraoral"],
+        chart=[] if kind == INTRAORAL else _chart(findings),
         areas=tables(findings).get("areas"),
-        colours=[styles.rgb(segment_id) for segment_id in outcome.segments],
-        picture=outcome.picture,
+        colours=[findings.style(one.id).rgb for one in findings.listed],
+        key=[] if result.is_scan else [concept.chart_mark for concept in CONCEPTS.values() if concept.chart_mark],
+        picture=overview_picture(result),
     )
 
 
-def _cell(outcome: Outcome, fdi: int) -> dict[str, str]:
-    findings = outcome.findings
+def _chart(findings: Findings) -> list[list[dict[str, str]]]:
+    """Rows of 16 cells. A jaw's primary teeth, if it has any, stand between the permanent arches."""
+    rows: list[Sequence[int | None]] = [teeth.ARCH["upper"], teeth.ARCH["lower"]]
+    for jaw in (jaw for jaw in teeth.JAWS if any(map(findings.tooth, teeth.PRIMARY_ARCH[jaw]))):
+        present = [fdi if findings.tooth(fdi) else None for fdi in teeth.PRIMARY_ARCH[jaw]]
+        rows.insert(-1, [None, None, None, *present, None, None, None])
+    return [[_cell(findings, fdi) if fdi else {} for fdi in row] for row in rows]
+
+
+def _cell(findings: Findings, fdi: int) -> dict[str, str]:
     tooth, marks = findings.tooth(fdi), []
-    if tooth:
-        marks = ["?"] * bool(tooth.review) + ["U"] * (tooth.erupted is False)
-    if isinstance(findings, RadiographFindings):
-        marks += ["C"] * any(lesion.fdi == fdi for lesion in findings.caries)
-        marks += sorted({one.kind[0].upper() for one in findings.restorations if fdi in one.teeth})
+    if tooth and tooth.review:
+        marks.append("?")
+    if tooth and tooth.erupted is False:
+        marks.append("U")
+    concepts = {one.concept for one in findings.listed if fdi in one.numbers}
+    marks += [own.chart_mark[0] for own in CONCEPTS.values() if own.id in concepts and own.chart_mark]
     return {
         "label": findings.label(fdi),
         "state": "present" if tooth else findings.state_of(fdi),

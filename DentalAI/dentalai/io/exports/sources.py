@@ -8,12 +8,12 @@ import numpy as np
 import pydicom
 
 from dentalai.errors import DentalAIError
+from dentalai.findings.result import AnyImage
 from dentalai.geometry import Array, Grid
 from dentalai.imaging.signature import Signature
 from dentalai.io import dicom
 from dentalai.io.discovery.dicom_headers import discreetly
 from dentalai.io.exports import Exports
-from dentalai.io.outcome import AnyImage
 from dentalai.io.radiographs import read_radiograph, stated_turn
 from dentalai.io.scans import headers_of
 from dentalai.radiograph import TURNS, Radiograph, Turn

@@ -5,11 +5,10 @@ from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 
 from dentalai import teeth
-from dentalai.cbct.analysis import Result
-from dentalai.cbct.curved_mpr import CurvedMPR
-from dentalai.findings import Findings, Slice
+from dentalai.findings import ScanFindings, Slice
+from dentalai.findings.result import ScanResult
 from dentalai.geometry import Array, Box, Grid
-from dentalai.imaging.segments import Segment
+from dentalai.imaging.curved_mpr import CurvedMPR
 from dentalai.io.overview.margins import MARGIN, with_margins, write_numbers
 from dentalai.volume import Volume
 
@@ -18,7 +17,7 @@ _SLICE_MM = 88.0
 _PLAIN_PIXELS = 500
 
 
-def scan_picture(result: Result, scan: Volume) -> Image.Image:
+def scan_picture(result: ScanResult, scan: Volume) -> Image.Image:
     """The panoramic view, for the slices method with a slice of each jaw; the scan's middle slices if there is none."""
     findings = result.findings
     if result.panorama is None:
@@ -34,18 +33,18 @@ def _rgb(fdi: int | None) -> tuple[int, ...]:
     return tuple(round(255 * part) for part in teeth.colour(fdi))
 
 
-def _outlined_panorama(panorama: CurvedMPR, segments: list[Segment], findings: Findings) -> Image.Image:
+def _outlined_panorama(panorama: CurvedMPR, segments: dict[str, Volume], findings: ScanFindings) -> Image.Image:
     plain = Image.fromarray(with_margins(panorama.pixels))
     image = plain.resize((plain.width * _ZOOM, plain.height * _ZOOM), Image.Resampling.BICUBIC).convert("RGB")
-    for segment in segments:
-        points = segment.membership.grid.points(np.argwhere(segment.membership.array > 0.5))
+    for segment_id, segment in segments.items():
+        points = segment.grid.points(np.argwhere(segment.array > 0.5))
         pixels = np.round((panorama.project(points) + np.array([0.5, MARGIN + 0.5])) * _ZOOM).astype(int)
         corner = pixels.min(0) - 6
         shadow = np.zeros((np.ptp(pixels, axis=0) + 13)[::-1], np.float32)
         shadow[tuple((pixels - corner).T[::-1])] = 1
         inside = ndimage.gaussian_filter(ndimage.maximum_filter(shadow, 3), 2) > 0.5
         edge = inside & ~ndimage.binary_erosion(inside, iterations=2)
-        image.paste(_rgb(segment.fdi), tuple(corner.tolist()), Image.fromarray(edge))
+        image.paste(findings.style(segment_id).rgb, tuple(corner.tolist()), Image.fromarray(edge))
     if not segments:
         for tooth in findings.teeth:
             ends = panorama.project(tooth.box.center + np.outer((0.5, -0.5), tooth.box.size[2] * tooth.box.axes[2]))
@@ -68,7 +67,7 @@ def _middle_slices(scan: Volume) -> Image.Image:
     return Image.fromarray(np.hstack([np.asarray(_grey(scan, grid)) for grid in grids]))
 
 
-def _key_slices(scan: Volume, findings: Findings, width: int) -> Image.Image:
+def _key_slices(scan: Volume, findings: ScanFindings, width: int) -> Image.Image:
     row = Image.new("RGB", (width, width // 2))
     for place, jaw in enumerate(teeth.JAWS):
         if own := [entry for entry in findings.slices if entry.zone == f"{jaw}_teeth"]:
@@ -77,7 +76,7 @@ def _key_slices(scan: Volume, findings: Findings, width: int) -> Image.Image:
     return row
 
 
-def _boxed_slice(scan: Volume, findings: Findings, entry: Slice, pixels: int) -> Image.Image:
+def _boxed_slice(scan: Volume, findings: ScanFindings, entry: Slice, pixels: int) -> Image.Image:
     frame, pixel_mm = findings.frame, _SLICE_MM / pixels
     middle = np.array([0, 3, entry.position - frame.origin[2]])
     image = _grey(scan, Grid.around(frame.from_head(middle), (1, pixels, pixels), pixel_mm, frame.axes))
@@ -85,7 +84,9 @@ def _boxed_slice(scan: Volume, findings: Findings, entry: Slice, pixels: int) ->
     for box in entry.boxes:
         corners: Array = (box.rectangle - np.tile((frame.origin + middle)[:2], 2)) / pixel_mm + pixels / 2
         draw.rectangle(
-            corners.tolist(), outline=_rgb(box.fdi) if box.kind == "tooth" else "gray", width=1 + (box.kind == "tooth")
+            corners.tolist(),
+            outline=_rgb(box.fdi) if box.kind == "tooth" else "gray",
+            width=2 if box.kind == "tooth" else 1,
         )
         if box.kind == "tooth":
             at = ((corners[:2] + corners[2:]) / 2).tolist()

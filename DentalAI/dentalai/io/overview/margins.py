@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from dentalai.findings import Findings
+from dentalai.findings import ScanFindings
 from dentalai.geometry import Array
 
 #: The height of each margin, in pixels of the view.
@@ -14,7 +14,7 @@ def with_margins(pixels: Array) -> Array:
     return np.pad(pixels, ((MARGIN, MARGIN), (0, 0)))
 
 
-def write_numbers(image: Image.Image, findings: Findings, zoom: int = 1) -> None:
+def write_numbers(image: Image.Image, findings: ScanFindings, zoom: int = 1) -> None:
     """Replace what the margins hold: the upper teeth's numbers above, the lower teeth's below, and the sides."""
     draw, margin = ImageDraw.Draw(image), MARGIN * zoom
     font = ImageFont.load_default((10 if findings.notation == "FDI" else 7.5) * zoom)

@@ -7,8 +7,9 @@ import numpy as np
 import slicer
 from PIL import Image
 
-from dentalai.findings import PANORAMA_PIXEL_MM, Findings, display_name
+from dentalai.findings import ScanFindings
 from dentalai.geometry import Array, Grid
+from dentalai.imaging.curved_mpr import PANORAMA_PIXEL_MM
 from dentalai.io import FINDINGS_FILE, PANORAMA_FILE, SEGMENTS_FILE
 from dentalai.scene import nodes
 from dentalai.scene.cbct.result import BLOCK_COLOUR, ScanSceneResult
@@ -24,7 +25,7 @@ _PANORAMA_OFFSET_MM = np.array([0.0, -250.0, 0.0])
 def adding_result(folder: Path, volume: Node, to_world: Array) -> Steps[ScanSceneResult]:
     """Add a new result for `volume`, whose findings are in the space that the matrix `to_world` put it in."""
     text = (folder / FINDINGS_FILE).read_text(encoding="utf-8")
-    findings, name = Findings.from_dict(json.loads(text)), volume.GetName()
+    findings, name = ScanFindings.from_dict(json.loads(text)), volume.GetName()
     result = ScanSceneResult(ScanSceneResult.new_node(volume, findings.method), findings)
     _follow_transform(result, to_world)
     for table in ("teeth", "zones"):
@@ -33,7 +34,7 @@ def adding_result(folder: Path, volume: Node, to_world: Array) -> Steps[ScanScen
         result.adopt("panorama", _add_panorama(folder / PANORAMA_FILE, findings, f"{name} panorama"))
     result.store(text)
     yield None
-    if findings.method == "volume" and (findings.teeth or findings.artificial):
+    if findings.method == "volume" and (findings.teeth or findings.items):
         segmentation = load_segmentation(folder / SEGMENTS_FILE, f"{name} teeth")
         result.adopt("segmentation", segmentation)
         segmentation.SetReferenceImageGeometryParameterFromVolumeNode(volume)
@@ -44,7 +45,7 @@ def adding_result(folder: Path, volume: Node, to_world: Array) -> Steps[ScanScen
         result.add_roi(tooth)
     for block, box in findings.blocks.items():
         yield None
-        roi = nodes.add_roi(display_name(block), BLOCK_COLOUR, box, handles=True)
+        roi = nodes.add_roi(block.replace("_", " ").capitalize(), BLOCK_COLOUR, box, handles=True)
         roi.SetDisplayVisibility(False)
         result.adopt(block, roi, "Blocks")
     result.note_measured()
@@ -63,7 +64,7 @@ def _follow_transform(result: ScanSceneResult, to_world: Array) -> None:
     undo.SetAndObserveTransformNodeID(parent)
 
 
-def _add_panorama(path: Path, findings: Findings, name: str) -> Node:
+def _add_panorama(path: Path, findings: ScanFindings, name: str) -> Node:
     with Image.open(path) as image:
         pixels = np.array(image)[None]
     axes = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])

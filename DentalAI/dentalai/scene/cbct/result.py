@@ -13,11 +13,11 @@ from PIL import Image
 from dentalai import teeth
 from dentalai.corrections import chart as chart_edits
 from dentalai.corrections import segments as corrections
-from dentalai.findings import Findings, Tooth
+from dentalai.findings import ScanFindings, Tooth
 from dentalai.geometry import Array, Grid
 from dentalai.imaging.segments import Drawn
 from dentalai.io.overview.margins import write_numbers
-from dentalai.scene import nodes, segmentations
+from dentalai.scene import nodes
 from dentalai.scene.nodes import Node
 from dentalai.scene.result import ResultNode
 
@@ -31,12 +31,12 @@ class ScanSceneResult(ResultNode):
 
     KIND = "cbct"
 
-    def __init__(self, node: Node, findings: Findings | None = None) -> None:
+    def __init__(self, node: Node, findings: ScanFindings | None = None) -> None:
         super().__init__(node)
-        self._findings = findings or Findings.from_dict(self._stored())
+        self._findings = findings or ScanFindings.from_dict(self._stored())
 
     @property
-    def findings(self) -> Findings:
+    def findings(self) -> ScanFindings:
         """With each tooth's box as its ROI now stands."""
         for tooth in self._findings.teeth:
             if roi := self.part(tooth.id):
@@ -61,21 +61,6 @@ class ScanSceneResult(ResultNode):
 
     def export_settings(self) -> dict[str, Any]:
         return {**super().export_settings(), "moved_by": self.volume and self.moved_by.tolist()}
-
-    def renumber(self, tooth: int | str, fdi: int) -> None:
-        """If another tooth has that number, the two exchange numbers."""
-        self._take_in_undo()
-        renamed = chart_edits.renumber(self.findings, self._tooth(tooth).id, fdi)
-        self._rename({old: new.id for old, new in renamed.items()})
-        self._reassess_canines()
-
-    def delete(self, tooth: int | str) -> None:
-        self._take_in_undo()
-        tooth_id = self._tooth(tooth).id
-        chart_edits.delete(self.findings, tooth_id)
-        self._remove_roi(tooth_id)
-        segmentations.remove_segment(self.part("segmentation"), tooth_id)
-        self._reassess_canines()
 
     def set_notation(self, notation: str) -> None:
         super().set_notation(notation)
@@ -109,10 +94,6 @@ class ScanSceneResult(ResultNode):
 
     def store(self, text: str = "") -> None:
         findings = self.findings
-        if findings.canines and not self.part("canines"):
-            self.adopt(
-                "canines", nodes.add_node("vtkMRMLTableNode", f"{(self.volume or self.node).GetName()} canines table")
-            )
         if panorama := self.part("panorama"):
             pixels = slicer.util.arrayFromVolume(panorama)
             image = Image.fromarray(pixels[0].copy())
@@ -122,6 +103,7 @@ class ScanSceneResult(ResultNode):
         self._save(text)
 
     def _tooth(self, tooth: int | str) -> Tooth:
+        """Without reading every ROI."""
         return chart_edits.tooth_by_id(self._findings, tooth if isinstance(tooth, str) else f"tooth_{tooth}")
 
     def _block_moved(self, name: str, roi: Node) -> None:
@@ -141,7 +123,7 @@ class ScanSceneResult(ResultNode):
         """An edited tooth's ROI is fitted to it again."""
         findings = self.findings
         before = {tooth: (tooth.id, tooth.box) for tooth in findings.teeth}
-        renamed = corrections.correct_scan(findings, drawn)
+        renamed = corrections.correct(findings, drawn)
         for tooth in before.keys() - set(findings.teeth):
             self._remove_roi(before[tooth][0])
         self._rename(renamed)
@@ -160,19 +142,8 @@ class ScanSceneResult(ResultNode):
             if roi := rois[old]:
                 self.adopt(new, roi, f"{self._tooth(new).jaw} jaw".capitalize())
                 self._label_roi(self._tooth(new))
-        if segmentation := self.part("segmentation"):
-            segmentations.rename_segments(segmentation, renamed, self._findings.name)
+        super()._rename(renamed)
 
     def _label_roi(self, tooth: Tooth) -> None:
         if roi := self.part(tooth.id):
             nodes.label_roi(roi, self._findings.name(tooth.id), teeth.colour(tooth.fdi))
-
-    def _remove_roi(self, tooth_id: str) -> None:
-        if roi := self.part(tooth_id):
-            slicer.mrmlScene.RemoveNode(roi)
-
-    def _reassess_canines(self) -> None:
-        unerupted = any(self._tooth(fdi).erupted is False for fdi in (13, 23) if self._findings.tooth(fdi))
-        near = [f"tooth_{quadrant}{place}" for quadrant in "12" for place in "12345" if unerupted]
-        corrections.reassess_canines(self._findings, segmentations.drawn_segments(self.part("segmentation"), near))
-        self.store()

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import get_args
@@ -11,9 +12,9 @@ from typing import get_args
 import numpy as np
 import slicer
 
-from dentalai.corrections import chart as chart_edits
 from dentalai.corrections import segments as corrections
 from dentalai.errors import DentalAIError
+from dentalai.findings import RadiographFindings, Verdict
 from dentalai.geometry import Array, Grid, rectangle_middles
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.segments import Drawn
@@ -21,7 +22,6 @@ from dentalai.io import FINDINGS_FILE, SEGMENTS_FILE
 from dentalai.io.tables import tables
 from dentalai.panoramic import canines
 from dentalai.radiograph import TURNS, from_space, to_space
-from dentalai.radiograph_findings import Lesion, RadiographFindings, Verdict
 from dentalai.scene import nodes, segmentations
 from dentalai.scene.nodes import Node
 from dentalai.scene.radiograph import markups
@@ -77,47 +77,34 @@ class RadiographSceneResult(ResultNode):
         return result
 
     def masks(self) -> dict[str, Mask]:
-        """Each segment that is not empty, as it now stands."""
-        return self._masks_of(segmentations.drawn_segments(self.part("segmentation")))
-
-    def renumber(self, tooth: int | str, fdi: int) -> None:
-        """If another tooth has that number, the two exchange numbers."""
-        self._take_in_undo()
-        renamed = chart_edits.give_number(self.findings, _tooth_id(tooth), fdi)
-        for changed in renamed.values():
-            changed.primary = changed.primary and not changed.fdi
-        if node := self.part("segmentation"):
-            segmentations.rename_segments(node, {old: new.id for old, new in renamed.items()}, self.findings.name)
-        self._relate(changed={*renamed, *(new.id for new in renamed.values())})
-
-    def delete(self, tooth: int | str) -> None:
-        self._take_in_undo()
-        chart_edits.take_off_chart(self.findings, _tooth_id(tooth))
-        segmentations.remove_segment(self.part("segmentation"), _tooth_id(tooth))
-        self._relate()
+        return corrections.on_pixels(segmentations.drawn_segments(self.part("segmentation")), self.grid)
 
     def set_erupted(self, fdi: int, erupted: bool) -> None:
         """Overrule whether 13 or 23 has erupted."""
         self._take_in_undo()
         if fdi not in canines.CANINES:
             raise DentalAIError(f"only 13 and 23 are assessed for eruption, not {fdi}")
-        chart_edits.tooth_by_id(self.findings, _tooth_id(fdi)).erupted = erupted
-        self._relate()
+        self._tooth(fdi).erupted = erupted
+        self._apply_rules()
 
     def set_caries_threshold(self, threshold: float) -> None:
-        """List the suspected lesions that score at least this. No network runs."""
-        self._take_in_undo()
-        self.findings.caries_threshold = threshold
-        self._sift()
+        """List the suspected caries that scores at least this. No network runs."""
+        self.set_threshold("caries", threshold)
+
+    def set_threshold(self, concept: str, threshold: float) -> None:
+        """The same for any concept of `findings.thresholds`."""
+        if concept not in self.findings.thresholds:
+            raise DentalAIError(f"this image was not searched for {concept}")
+        with self._relisting():
+            self.findings.thresholds[concept] = threshold
 
     def judge(self, lesion_id: str, verdict: Verdict) -> None:
         """An `accepted` lesion stays listed at any threshold, and a `rejected` one never is."""
-        self._take_in_undo()
-        lesions = {lesion.id: lesion for lesion in self.findings.lesions}
-        if lesion_id not in lesions or verdict not in get_args(Verdict):
-            raise DentalAIError(f"name one of {', '.join(lesions)} and one of {', '.join(get_args(Verdict))}")
-        lesions[lesion_id].verdict = verdict
-        self._sift()
+        with self._relisting():
+            lesions = {one.id: one for one in self.findings.items if one.verdict}
+            if lesion_id not in lesions or verdict not in get_args(Verdict):
+                raise DentalAIError(f"name one of {', '.join(lesions)} and one of {', '.join(get_args(Verdict))}")
+            lesions[lesion_id].verdict = verdict
 
     def store(self) -> None:
         findings = self.findings
@@ -125,8 +112,7 @@ class RadiographSceneResult(ResultNode):
             middles = {findings.name(t.id): rectangle_middles(np.array(t.rectangle)) for t in findings.teeth}
             places = {name.replace("Unnumbered ", "?"): to_space(self.grid, at) for name, at in middles.items()}
             markups.set_numbers(numbers, places)
-        for lesion in findings.caries:
-            self._show_lesion(lesion)
+        self._show_suspected()
         self._place_lines()
         self._save()
 
@@ -139,12 +125,12 @@ class RadiographSceneResult(ResultNode):
     def highlight(self, segment_id: str | None) -> None:
         """Fill that one outline. Lesions are small, so they always have some fill."""
         if node := self.part("segmentation"):
+            suspected = {one.id for one in self.findings.items if one.verdict}
             with slicer.util.NodeModify(display := node.GetDisplayNode()):
                 display.SetOpacity2DFill(0.45)
                 for other in node.GetSegmentation().GetSegmentIDs():
-                    display.SetSegmentOpacity2DFill(
-                        other, 1 if other == segment_id else _LESION_FILL * other.startswith("caries")
-                    )
+                    usual = _LESION_FILL if other in suspected else 0
+                    display.SetSegmentOpacity2DFill(other, 1 if other == segment_id else usual)
 
     def show_lines(self, visible: bool) -> None:
         for line in filter(None, map(self.part, _LINES)):
@@ -157,9 +143,6 @@ class RadiographSceneResult(ResultNode):
     def set_visible(self, visible: bool) -> None:
         super().set_visible(visible)
         self.show_lines(visible and any(canine.status != "erupted" for canine in self.findings.canines))
-
-    def _masks_of(self, drawn: dict[str, Drawn]) -> dict[str, Mask]:
-        return {segment_id: mask for segment_id, own in drawn.items() if (mask := own.on_pixels(self.grid)).area}
 
     def _voxels(self) -> tuple[Array, Grid]:
         """The view may have been turned since the detection."""
@@ -177,52 +160,44 @@ class RadiographSceneResult(ResultNode):
     def _after_undo(self, restored: dict[str, str]) -> None:
         """Nor does it take away the lesions that were listed since."""
         super()._after_undo(restored)
-        for lesion in self.findings.caries:
-            self._show_lesion(lesion)
+        self._show_suspected()
 
     def _take_in(self, drawn: dict[str, Drawn]) -> None:
-        node = self.part("segmentation")
-        renamed = corrections.correct_radiograph(self.findings, drawn, self._masks_of(drawn))
-        segmentations.rename_segments(node, renamed, self.findings.name)
-        for lesion in self.findings.caries_set_aside:
-            segmentations.remove_segment(node, lesion.id)
+        self._rename(corrections.correct(self.findings, drawn, corrections.on_pixels(drawn, self.grid)))
+        for finding in (one for one in self.findings.items if not self.findings.is_listed(one)):
+            segmentations.remove_segment(self.part("segmentation"), finding.id)
         self.store()
 
     def _drawn(self) -> list[Node]:
         return list(filter(None, map(self.part, ("segmentation", "labels", "numbers"))))
 
-    def _relate(self, changed: Collection[str] = ()) -> None:
-        corrections.relate(self.findings, self.masks(), changed)
-        self.store()
-
-    def _sift(self) -> None:
+    @contextmanager
+    def _relisting(self) -> Iterator[None]:
+        """Around a change of a threshold or a verdict. A finding that is set aside keeps what the user drew."""
+        self._take_in_undo()
         findings, node = self.findings, self.part("segmentation")
-        before = findings.caries
-        findings.sift_caries()
-        hidden = [lesion for lesion in before if lesion not in findings.caries]
-        drawn = segmentations.drawn_segments(node, [lesion.id for lesion in hidden])
-        for lesion in hidden:
-            if lesion.id in drawn:  # it keeps what the user drew
-                lesion.mask = drawn[lesion.id].on_pixels(self.grid).encoded()
-            segmentations.remove_segment(node, lesion.id)
-        for lesion in findings.caries:
-            self._show_lesion(lesion)
+        before = findings.listed
+        yield
+        hidden = [one for one in before if not findings.is_listed(one)]
+        drawn = segmentations.drawn_segments(node, [one.id for one in hidden])
+        for finding in hidden:
+            if finding.id in drawn:
+                finding.mask = drawn[finding.id].on_pixels(self.grid).encoded()
+            segmentations.remove_segment(node, finding.id)
+        self._show_suspected()
         self._save()
 
-    def _show_lesion(self, lesion: Lesion) -> None:
-        if not (node := self.part("segmentation")):
-            return
-        if not node.GetSegmentation().GetSegment(lesion.id):
-            mask = Mask.decoded(lesion.mask)
-            segmentations.add_segment(
-                node,
-                lesion.id,
-                self.findings.name(lesion.id),
-                mask.block[None],
-                self.grid.crop((slice(0, 1), *mask.slices)),
-            )
-            node.GetDisplayNode().SetSegmentOpacity2DFill(lesion.id, _LESION_FILL)
-        node.GetSegmentation().GetSegment(lesion.id).SetName(self.findings.name(lesion.id))
+    def _show_suspected(self) -> None:
+        """Give each listed finding that carries its own mask a segment."""
+        node = self.part("segmentation")
+        for finding in (one for one in self.findings.listed if node and one.mask):
+            style = self.findings.style(finding.id)
+            if not node.GetSegmentation().GetSegment(finding.id):
+                mask = Mask.decoded(finding.mask)
+                grid = self.grid.crop((slice(0, 1), *mask.slices))
+                segmentations.add_segment(node, finding.id, style, mask.block[None], grid)
+                node.GetDisplayNode().SetSegmentOpacity2DFill(finding.id, _LESION_FILL)
+            node.GetSegmentation().GetSegment(finding.id).SetName(style.name)
 
     def _place_lines(self) -> None:
         lines, visible = self.findings.lines, self.shows_lines
@@ -252,7 +227,3 @@ class RadiographSceneResult(ResultNode):
         for canine in self.findings.canines:
             canines.measure(canine, self.findings)
         self._save()
-
-
-def _tooth_id(tooth: int | str) -> str:
-    return tooth if isinstance(tooth, str) else f"tooth_{tooth}"

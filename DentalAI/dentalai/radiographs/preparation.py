@@ -1,28 +1,13 @@
-"""The start and the end that the analyses of radiographs share."""
-
-from dataclasses import dataclass
+"""The start that the analyses of radiographs share."""
 
 import numpy as np
 
 from dentalai.errors import DentalAIError
+from dentalai.findings import RadiographFindings
 from dentalai.geometry import Array
-from dentalai.imaging.masks import Mask
 from dentalai.imaging.signature import Signature
 from dentalai.imaging.validation import check_pixels
 from dentalai.radiograph import Radiograph
-from dentalai.radiograph_findings import RadiographFindings
-
-
-@dataclass(frozen=True)
-class RadiographResult:
-    findings: RadiographFindings
-    #: By ID, for all but the lesions, which carry their own.
-    masks: dict[str, Mask]
-
-    @property
-    def segments(self) -> dict[str, Mask]:
-        """Every outline that is shown, by ID."""
-        return {**self.masks, **{lesion.id: Mask.decoded(lesion.mask) for lesion in self.findings.caries}}
 
 
 def checked_pixels(radiograph: Radiograph) -> Array:

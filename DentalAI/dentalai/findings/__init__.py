@@ -1,0 +1,29 @@
+"""What an analysis returns: one model of findings for scans and radiographs, and its form in `findings.json`."""
+
+from dentalai.findings.chart import Findings
+from dentalai.findings.finding import Finding, Line, Measurement, Reason, Verdict
+from dentalai.findings.kinds import Canine, CanineReading, Lesion, Mark, Restoration, Tooth, tooth_ids
+from dentalai.findings.radiograph import RadiographFindings
+from dentalai.findings.scan import METHODS, ZONES, ScanFindings, Slice, SliceBox
+
+__all__ = [
+    "METHODS",
+    "ZONES",
+    "Canine",
+    "CanineReading",
+    "Finding",
+    "Findings",
+    "Lesion",
+    "Line",
+    "Mark",
+    "Measurement",
+    "RadiographFindings",
+    "Reason",
+    "Restoration",
+    "ScanFindings",
+    "Slice",
+    "SliceBox",
+    "Tooth",
+    "Verdict",
+    "tooth_ids",
+]

@@ -1,0 +1,179 @@
+"""The findings that have fields or wording of their own. Any other is a plain `Finding`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from dentalai import teeth
+from dentalai.findings.finding import Attribute, Finding, Line, Measured, Verdict
+from dentalai.terminology import Concept, tooth_concept
+
+RESORPTION_NOT_ASSESSED = "not assessed: needs CBCT"
+
+
+@dataclass(kw_only=True, eq=False)
+class Tooth(Finding):
+    """Its ID is `tooth_13`, or `unnumbered_1` if it has no number."""
+
+    concept: str = "tooth"
+    jaw: teeth.Jaw
+    primary: bool = False
+    #: None where it is not assessed.
+    erupted: bool | None = None
+    #: Whether the edge of the image cuts it, so that its size is too small.
+    cut_off: bool = False
+    #: In a scan, the zones that it spans. On a radiograph, its (x0, y0, x1, y1).
+    zones: list[str] = field(default_factory=list)
+    rectangle: list[int] = field(default_factory=list)
+
+    length_mm = Measured[float | None]("length", "mm")
+    tilt_deg = Measured[float | None]("tilt", "deg")
+
+    def __post_init__(self) -> None:
+        if self.fdi is not None:
+            self.primary = teeth.is_primary(teeth.check(self.fdi))
+
+    @property
+    def definition(self) -> Concept:
+        return tooth_concept(self.fdi)
+
+    def title(self, notation: str) -> str:
+        return teeth.label(self.fdi, notation) if self.fdi else super().title(notation)
+
+    def notes(self, notation: str = "FDI") -> list[str]:
+        flags = {
+            "primary": self.primary,
+            "unerupted": self.erupted is False,
+            f"partly outside the {'image' if self.rectangle else 'scan'}": self.cut_off,
+        }
+        reasons = [f"review: {reason.worded(notation)}" for reason in self.review]
+        return reasons + [note for note, holds in flags.items() if holds]
+
+    def describe(self, notation: str = "FDI") -> str:
+        name = f"{self.title(notation)}, {teeth.name(self.fdi)}" if self.fdi else self.title(notation)
+        return "; ".join(filter(None, [name, f"score {self.score:.2f}", self.figures(notation), *self.notes(notation)]))
+
+
+def tooth_ids(numbers: list[int | None]) -> list[str]:
+    return [teeth.IDS[n] if n else f"unnumbered_{numbers[: i + 1].count(None)}" for i, n in enumerate(numbers)]
+
+
+@dataclass(kw_only=True, eq=False)
+class Restoration(Finding):
+    #: The numbers of the teeth that it lies on or rests on.
+    teeth: list[int] = field(default_factory=list)
+
+    @property
+    def numbers(self) -> list[int]:
+        return self.teeth
+
+
+@dataclass(kw_only=True, eq=False)
+class Lesion(Finding):
+    """Suspected caries."""
+
+    concept: str = "caries"
+    verdict: Verdict | None = "suspected"
+
+    type = Attribute[str]("type")
+
+    @property
+    def surface(self) -> str | None:
+        return self.site
+
+    @surface.setter
+    def surface(self, surface: str | None) -> None:
+        self.site = surface
+
+    def title(self, notation: str) -> str:
+        """Such as `36 distal, proximal`."""
+        place = f"{teeth.label(self.fdi, notation)} {self.site}" if self.fdi else "Unnumbered tooth"
+        return place if self.site == self.type else f"{place}, {self.type}"
+
+
+@dataclass(kw_only=True, eq=False)
+class _CanineDescription(Finding):
+    id: str = ""
+    fdi: int
+
+    #: `erupted`, `impacted`, or `unerupted` in a child.
+    status = Attribute[str]("status")
+
+    def __post_init__(self) -> None:
+        self.id = f"canine_{self.fdi}"
+
+    @property
+    def is_normal(self) -> bool:
+        return self.status == "erupted"
+
+    def title(self, notation: str) -> str:
+        return f"{teeth.label(self.fdi, notation)} {self.status}"
+
+
+@dataclass(kw_only=True, eq=False)
+class Canine(_CanineDescription):
+    """Where an upper canine that has not erupted lies in a scan."""
+
+    concept: str = "canine_position"
+
+    #: `buccal`, `mid-alveolar` or `palatal`.
+    position = Attribute[str | None]("position")
+    #: Of the crown's centre from the arch of the neighbouring roots; positive is buccal.
+    buccal_offset_mm = Measured[float | None]("buccal_offset", "mm")
+
+    @property
+    def root_distances_mm(self) -> dict[str, float]:
+        """From its surface to each neighbouring root's, by FDI number."""
+        return {str(one.to): one.value for one in self.measurements if one.quantity == "root_distance"}
+
+    @root_distances_mm.setter
+    def root_distances_mm(self, distances: dict[str, float]) -> None:
+        for fdi, distance in distances.items():
+            self.measure("root_distance", distance, "mm", to=int(fdi))
+
+    def describe(self, notation: str = "FDI") -> str:
+        roots = ", ".join(f"{teeth.label(one.to, notation)} {one}" for one in self.measurements if one.to)
+        state = f"{teeth.label(self.fdi, notation)} is {self.status}, {self.position or 'position unknown'}"
+        return f"{state}. To the roots: {roots or 'none in view'}."
+
+
+@dataclass(kw_only=True, eq=False)
+class CanineReading(_CanineDescription):
+    """An upper canine's angles and sector on a panoramic."""
+
+    concept: str = "canine_angulation"
+    #: From the cusp tip to the apex.
+    axis: Line = field(default_factory=list)
+    #: The four borders between its sectors, from distal to mesial; empty if an incisor is missing.
+    borders: list[Line] = field(default_factory=list)
+
+    gamma_deg = Measured[float]("gamma", "deg")
+    alpha_deg = Measured[float]("alpha", "deg")
+    #: Of the cusp tip above the occlusal line.
+    d_px = Measured[float]("d", "px")
+    d_mm = Measured[float | None]("d", "mm")
+    sector = Measured[int | None]("sector", "")
+    #: `buccal` or `palatal`, as gamma suggests.
+    position_indication = Attribute[str | None]("position")
+    resorption = Attribute[str]("resorption")
+
+    def describe(self, notation: str = "FDI") -> str:
+        state = f"{teeth.label(self.fdi, notation)} is {self.status}: {self.figures()}"
+        return f"{state}; gamma suggests {self.position_indication}. Resorption: {self.resorption}."
+
+
+@dataclass(kw_only=True, eq=False)
+class Mark(Finding):
+    """What one of the canine paper's models found. Its tooth is the canine on its side of the midline."""
+
+    concept: str = "canine_mark"
+    fdi: int
+
+    task = Attribute[str]("task")
+    label = Attribute[str]("label")
+
+    def title(self, notation: str) -> str:
+        return f"{teeth.label(self.fdi, notation)} {self.label}"
+
+    def describe(self, notation: str = "FDI") -> str:
+        return f"On the side of {teeth.label(self.fdi, notation)}, {self.task} finds: {self.label} ({self.score:.2f})."

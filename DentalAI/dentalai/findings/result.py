@@ -1,0 +1,101 @@
+"""The result of an analysis: the findings, their outlines, and the image that they were found in."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from dentalai.errors import DentalAIError
+from dentalai.findings.chart import Findings
+from dentalai.findings.radiograph import RadiographFindings
+from dentalai.findings.scan import ScanFindings
+from dentalai.geometry import Array, Grid
+from dentalai.imaging.curved_mpr import CurvedMPR
+from dentalai.imaging.masks import Mask
+from dentalai.imaging.segments import in_layers
+from dentalai.imaging.validation import checked
+from dentalai.radiograph import Radiograph
+from dentalai.volume import Volume
+
+AnyImage = Volume | Radiograph
+_Findings = TypeVar("_Findings", bound=Findings, covariant=True)
+
+
+@dataclass(frozen=True)
+class Result(Generic[_Findings]):
+    findings: _Findings
+    image: AnyImage
+    #: By the findings' IDs: a scan's probability maps, or a radiograph's masks. They may overlap. A finding that has
+    #: a verdict is not among them, since it carries its own mask.
+    outlines: Mapping[str, Volume | Mask]
+    #: A scan's panoramic view. None if it shows no teeth, or if left and right cannot be told.
+    panorama: CurvedMPR | None = None
+
+    @property
+    def is_scan(self) -> bool:
+        return isinstance(self.image, Volume)
+
+    @cached_property
+    def masks(self) -> dict[str, Mask]:
+        """A radiograph's outlines, by ID."""
+        return {finding_id: outline for finding_id, outline in self.outlines.items() if isinstance(outline, Mask)}
+
+    @property
+    def shown_masks(self) -> dict[str, Mask]:
+        """The same, with those of the suspected and accepted findings that are listed."""
+        return {**self.masks, **{one.id: Mask.decoded(one.mask) for one in self.findings.listed if one.mask}}
+
+    @cached_property
+    def segments(self) -> dict[str, Volume]:
+        """Every outline that is shown, placed in space, by ID. Each is above 0.5 inside."""
+        segments = {finding_id: own for finding_id, own in self.outlines.items() if isinstance(own, Volume)}
+        for finding_id, mask in self.shown_masks.items():
+            grid = self.image.grid.crop((slice(0, 1), *mask.slices))
+            segments[finding_id] = Volume(mask.block[None].astype(np.uint8), grid)
+        return segments
+
+    @cached_property
+    def layers(self) -> list[list[str]]:
+        """The IDs of a scan's segments, in groups that each fit into one label map."""
+        return in_layers(self.segments, lambda segment_id: self.findings.style(segment_id).concept.layer)
+
+    def painted(self, grid: Grid, values: Mapping[str, int]) -> Array:
+        """A label map of those segments. Where they overlap, the later one counts."""
+        labels = np.zeros(grid.shape, np.min_scalar_type(max(values.values(), default=0)))
+        for segment_id, value in values.items():
+            if region := grid.region((own := self.segments[segment_id]).grid.corners):
+                labels[region][own.resample(grid.crop(region)).array > 0.5] = value
+        return labels
+
+    def on(self, image: AnyImage) -> Result[_Findings]:
+        """The same result on the image as it was read another time. Any other image is refused."""
+        check_image(self.findings, image)
+        return replace(self, image=image)
+
+
+ScanResult = Result[ScanFindings]
+RadiographResult = Result[RadiographFindings]
+AnyResult = Result[Findings]
+
+
+def check_image(findings: Findings, image: AnyImage) -> None:
+    if not is_of(findings, image):
+        raise DentalAIError("the result is of another image, or this one was cropped, moved or filtered after Detect")
+
+
+def is_of(findings: Findings, image: AnyImage) -> bool:
+    """Whether they were found in that image. Without a signature, only its size and place can be checked."""
+    signature = findings.signature
+    if isinstance(findings, RadiographFindings):
+        if not isinstance(image, Radiograph) or image.grid.shape != (1, *findings.size[::-1]):
+            return False
+        return signature is None or signature.matches_voxels(image.pixels[None])
+    if not isinstance(image, Volume):
+        return False
+    if signature is None:
+        return all(image.grid.region(tooth.box.corners) for tooth in findings.teeth)
+    return signature.matches(image.array, image.grid) or signature.matches(checked(image).array, image.grid)
