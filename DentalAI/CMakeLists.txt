@@ -30,6 +30,7 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/cbct/slices/division.py
   dentalai/cbct/slices/method.py
   dentalai/cbct/slices/tracks.py
+  dentalai/cbct/structures.py
   dentalai/cbct/volume/__init__.py
   dentalai/cbct/volume/candidates.py
   dentalai/cbct/volume/instances.py
@@ -80,6 +81,7 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/datasets/samplers/image_type.py
   dentalai/datasets/samplers/intraoral.py
   dentalai/datasets/samplers/panoramic_teeth.py
+  dentalai/datasets/samplers/structures.py
   dentalai/datasets/scene_cases.py
   dentalai/datasets/simulated.py
   dentalai/datasets/splits.py
@@ -98,6 +100,7 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/evaluation/panoramic.py
   dentalai/evaluation/perturbations.py
   dentalai/evaluation/report.py
+  dentalai/evaluation/structures.py
   dentalai/evaluation/summary.py
   dentalai/evaluation/tables.py
   dentalai/evaluation/trial.py
@@ -154,10 +157,12 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/models/__init__.py
   dentalai/models/card.py
   dentalai/models/cuda.py
+  dentalai/models/decoding.py
   dentalai/models/export.py
   dentalai/models/runtime.py
   dentalai/models/store.py
   dentalai/models/tasks.py
+  dentalai/models/tiling.py
   dentalai/networks/__init__.py
   dentalai/networks/dcdnet.py
   dentalai/networks/encoders.py
@@ -205,6 +210,7 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/radiographs/mounts.py
   dentalai/radiographs/preparation.py
   dentalai/radiographs/rules.py
+  dentalai/radiographs/structures.py
   dentalai/radiographs/surfaces.py
   dentalai/recognition.py
   dentalai/scene/__init__.py
@@ -249,7 +255,7 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/training/progress.py
   dentalai/training/radiograph_losses.py
   dentalai/training/recipe.py
-  dentalai/training/tasks.py
+  dentalai/training/task_types.py
   dentalai/training/train.py
   dentalai/ui/__init__.py
   dentalai/ui/cbct_panel.py
@@ -329,17 +335,20 @@ set(MODULE_PYTHON_RESOURCES
   dentalai/training/recipes/cbct-blocks.toml
   dentalai/training/recipes/cbct-orientation.toml
   dentalai/training/recipes/cbct-outline.toml
+  dentalai/training/recipes/cbct-structures.toml
   dentalai/training/recipes/cbct-survey.toml
   dentalai/training/recipes/cbct-zones-paper.toml
   dentalai/training/recipes/cbct-zones.toml
   dentalai/training/recipes/intraoral-fpn.toml
   dentalai/training/recipes/intraoral-paper.toml
+  dentalai/training/recipes/intraoral-structures.toml
   dentalai/training/recipes/intraoral-unet.toml
   dentalai/training/recipes/intraoral.toml
   dentalai/training/recipes/panoramic-caries-fpn.toml
   dentalai/training/recipes/panoramic-caries-paper.toml
   dentalai/training/recipes/panoramic-caries-unet.toml
   dentalai/training/recipes/panoramic-caries.toml
+  dentalai/training/recipes/panoramic-structures.toml
   dentalai/training/recipes/panoramic-teeth.toml
   dentalai/training/recipes/radiograph-survey.toml
   )

@@ -13,7 +13,14 @@ from dentalai.radiographs.classifier import PreparedRadiograph
 def analyse_radiograph(
     radiograph: Radiograph, *, kind: str | None = None, models: Models | None = None
 ) -> RadiographResult:
-    """As a panoramic or as intraoral images. `kind` overrules what it is recognised as."""
+    """Analyse a panoramic, a periapical, a bitewing or a mounted set, as what it is recognised to be.
+
+    `kind`, which is `panoramic` or `intraoral`, overrules the recognition. Pass the same `models` again to keep them
+    loaded.
+
+        result = analyse_radiograph(read_radiograph("panoramic.png"))
+        print([lesion.name for lesion in result.findings.caries])
+    """
     if kind not in (None, *KINDS):
         raise DentalAIError(f"there is no kind {kind!r}; choose from {', '.join(KINDS)}")
     prepared, anyway = PreparedRadiograph(radiograph, models), kind is not None

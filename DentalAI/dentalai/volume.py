@@ -14,6 +14,8 @@ from dentalai.geometry import Array, Box, Grid
 
 @dataclass(frozen=True, eq=False)
 class Volume:
+    """A scan or a map: an array of slices, rows and columns, and the grid that places it in LPS millimetres."""
+
     array: Array
     grid: Grid
 

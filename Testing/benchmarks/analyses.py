@@ -56,7 +56,7 @@ def cells(times, peak, busy, longest, baseline):
 
 def scans(folder, options):
     models, baseline, columns = Models(device="cpu"), networks.stand_in(options.passes), {}
-    for name in [*["The real scan"] * bool(options.scan), *inputs.SCANS]:
+    for name in ["The real scan", *inputs.SCANS] if options.scan else inputs.SCANS:
         path = inputs.write_scan(folder / "scan.nrrd", name) if name in inputs.SCANS else options.scan
         for index, method in enumerate(("volume", "slices")[: 2 - bool(columns)]):
             line = ["cbct", path, "-o", folder, "--method", method, "--device", "cpu"]
@@ -72,7 +72,7 @@ def scans(folder, options):
             reading = process("from dentalai.io.scans import read_scan; read_scan(sys.argv[1])", path)
             own["A process that only reads it"] = "{:.2f} s, {:.2f} GB".format(*reading)
             own["Command with every export"] = "{:.1f} s, {:.2f} GB".format(*command(*line, "--export", "all"))
-            columns[name + ", slices" * index] = own
+            columns[f"{name}, slices" if index else name] = own
     table(f"CBCT; x is times faster than the stand-in, which takes {baseline:.0f} s", columns)
 
 

@@ -10,7 +10,7 @@ from benchmarks.timing import command, process, table
 from dentalai.datasets.cases import Annotation, Case
 from dentalai.imaging.masks import Mask
 from dentalai.models.store import BUNDLED
-from dentalai.models.tasks import PURPOSES
+from dentalai.models.tasks import TASKS
 from dentalai.phantom.head import random_head
 from dentalai.phantom.intraorals import simulate_periapical
 from dentalai.phantom.panoramics import simulate_panoramic
@@ -65,8 +65,8 @@ def training(folder, _):
         _, peak, lines = process(TRAINING, json.dumps({**plan, "out": str(folder / f"{task}-{cases.name}")}), steps)
         return *json.loads(lines[-1]), peak
 
-    for task in (task for task in PURPOSES if (BUNDLED / task).exists()):
-        kind = PURPOSES[task].kinds[0]
+    for task in (task for task in TASKS if (BUNDLED / task).exists()):
+        kind = TASKS[task].modalities[0]
         step_s, waiting, peak = run(task, few[kind])
         texts = [f"{step_s:.2f} s", f"{waiting:.0%}", f"{peak:.2f} GB"]
         if task in ("panoramic-teeth", "cbct-outline"):
@@ -81,7 +81,7 @@ def training(folder, _):
 def evaluation(folder, _):
     cells = {}
     for task in ("panoramic-teeth", "intraoral", "cbct-outline"):
-        kind = PURPOSES[task].kinds[0]
+        kind = TASKS[task].modalities[0]
         took, peak = command(
             "evaluate", "--task", task, "--data", write_cases(folder / kind, kind, FEW[kind]), "-o", folder / "out"
         )

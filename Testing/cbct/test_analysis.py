@@ -176,8 +176,10 @@ def test_a_scan_with_no_teeth_says_so(models, method):
 def test_a_child_is_never_numbered_silently(models, method):
     findings = analyse(simulate(9, Traits(child=True), voxel_mm=0.5).scan, method=method, models=models).findings
     assert "mixed dentition" in findings.warnings[0]
+    assert len(findings.teeth) >= 8
     assert all(tooth.review for tooth in findings.teeth)
-    assert all(canine.status == "unerupted" for canine in findings.canines)
+    if method == "volume":
+        assert {canine.status for canine in findings.canines} == {"unerupted"}
 
 
 def test_voxels_that_are_not_numbers_are_padding(phantom, models):

@@ -1,8 +1,6 @@
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pydicom.sr.codedict import codes
 from scipy.special import log_softmax
 
 from dentalai import teeth
@@ -59,11 +57,3 @@ def test_a_lone_molar_that_could_be_either_of_two_is_not_confident():
 
 def test_a_stray_tooth_takes_a_free_number():
     assert [number.fdi for number in number_strays("upper", evidence_for([5.6]), {11, 12, 14})] == [13]
-
-
-@pytest.mark.parametrize("fdi", teeth.PERMANENT)
-def test_each_code_is_cid_4018s_for_that_jaw_side_and_type(fdi):
-    value, meaning = teeth.code(fdi)
-    assert (value, meaning) in {(code.value, code.meaning) for code in codes.cid4018.concepts.values()}
-    name = teeth.name(fdi).replace("upper", "maxillary").replace("lower", "mandibular").removesuffix(" incisor")
-    assert name in meaning.lower()

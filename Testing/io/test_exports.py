@@ -13,8 +13,6 @@ import pydicom
 import pytest
 import SimpleITK as sitk
 import trimesh
-from hypothesis import given
-from hypothesis import strategies as st
 from pydicom.sr.codedict import codes
 
 from dentalai import teeth
@@ -164,17 +162,6 @@ def test_an_export_that_fails_leaves_nothing(phantom, tmp_path):
             two_balls(), phantom.scan, tmp_path / "out/a", exports=Exports(source=find_scan(tmp_path / "other"))
         )
     assert list((tmp_path / "out").iterdir()) == []
-
-
-@given(st.sampled_from(teeth.PERMANENT), st.sampled_from(list(teeth.NOTATIONS)))
-def test_a_label_in_any_notation_names_one_tooth(fdi, notation):
-    assert teeth.parse(teeth.label(fdi, notation)) == fdi
-
-
-def test_the_notations_start_where_they_should():
-    corners = (18, 21, 38, 48)
-    assert [teeth.label(fdi, "Universal") for fdi in corners] == ["#1", "#9", "#17", "#32"]
-    assert [teeth.label(fdi, "Palmer") for fdi in corners] == ["UR8", "UL1", "LL8", "LR8"]
 
 
 def test_slicers_own_converters_read_a_radiographs_segments_and_every_measurement(panoramic, tmp_path):

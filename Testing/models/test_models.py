@@ -19,12 +19,13 @@ from dentalai.models.card import Card
 from dentalai.models.store import BUNDLED, model_folders
 from dentalai.recognition import analyse_radiograph
 from dentalai.training.recipe import Recipe, bundled_recipes, read_recipe
-from dentalai.training.tasks import task_of
+from dentalai.training.task_types import setup_of
 
 INPUTS = {
     "cbct-survey": (1, 1, 32, 48, 64),
     "cbct-orientation": (2, 1, 32, 32, 32),
     "cbct-outline": (1, 1, 24, 32, 40),
+    "cbct-structures": (1, 1, 32, 32, 32),
     "cbct-zones": (2, 1, 128, 128),
     "cbct-blocks": (2, 3, 160, 160),
     "radiograph-survey": (2, 1, 128, 224),
@@ -71,7 +72,7 @@ def test_each_bundled_model_comes_from_its_recipe_and_together_they_are_small():
 @pytest.mark.parametrize("name", bundled_recipes())
 def test_every_recipe_names_a_network_that_runs(name):
     recipe = read_recipe(name)
-    task = task_of(recipe)
+    task = setup_of(recipe)
     network = networks.build(
         task.network, networks.settings_for(task.network, recipe.preset, {**recipe.network, **task.fixed_settings})
     )

@@ -22,10 +22,18 @@ import vtk  # noqa: E402
 
 from dentalai import teeth  # noqa: E402
 from dentalai.errors import DentalAIError  # noqa: E402
-from dentalai.geometry import rotation  # noqa: E402
+from dentalai.geometry import (
+    Grid,
+    rotation,
+)
 from dentalai.io.scans import read_scan  # noqa: E402
-from dentalai.scene import installation, nodes  # noqa: E402
+from dentalai.scene import (  # noqa: E402
+    installation,
+    nodes,
+    segmentations,
+)
 from dentalai.scene.cbct.slice_boxes import shown_slice_boxes  # noqa: E402
+from dentalai.terminology import CONCEPTS, Style  # noqa: E402
 from dentalai.ui import widgets  # noqa: E402
 from dentalai.volume import Volume  # noqa: E402
 from helpers.dicom_files import write_series  # noqa: E402
@@ -420,3 +428,28 @@ def test_gpu_support_is_offered_only_with_a_driver_and_needs_a_recent_torch(pane
         assert panel.gpu_button.isVisible() == has_driver
     panel.gpu_button.click()
     assert "older one" in app.errors.pop()
+
+
+def test_renumber_offers_primary_teeth_and_the_chart_shows_them(panel, logic, volume):
+    result, section = logic.detect(volume), panel.results
+    assert section.chart.buttons["tooth_55"].isHidden()
+    section.chart.buttons["tooth_15"].click()
+    section.number_choice.setCurrentIndex(teeth.ALL.index(55))
+    section.renumber_button.click()
+    assert not section.chart.buttons["tooth_55"].isHidden()
+    assert "Deciduous" in result.part("segmentation").GetSegmentation().GetSegment("tooth_55").GetTerminology()
+    result.set_notation("Palmer")
+    assert (result.roi(55).GetName(), column(result.part("teeth"))[-1]) == ("URE", "URE")
+
+
+def test_a_drawn_segment_that_is_named_as_a_structure_is_measured(logic, volume):
+    result = logic.detect(volume)
+    grid = Grid.around(result.findings.tooth(37).box.center, (5, 5, 5), 1.0)
+    style = Style("Pulp", CONCEPTS["other"])
+    segmentations.add_segment(result.part("segmentation"), "Segment_1", style, np.ones(grid.shape, bool), grid)
+    before = result.findings.tooth(37).volume_mm3
+    result.remeasure()
+    assert result.findings.get("Segment_1").concept == "pulp"
+    assert column(result.part("structures")) == ["Pulp"]
+    assert float(column(result.part("structures"), 1)[0]) == pytest.approx(125, rel=0.3)
+    assert result.findings.tooth(37).volume_mm3 == before

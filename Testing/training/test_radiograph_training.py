@@ -15,10 +15,11 @@ from dentalai.datasets.labels import UNNUMBERED
 from dentalai.datasets.samplers.canines import generated_canines
 from dentalai.errors import DentalAIError
 from dentalai.imaging.masks import Mask
+from dentalai.io.seg_nrrd import read_segments
 from dentalai.models.runtime import Models
+from dentalai.models.tasks import TASKS, tasks_of
 from dentalai.networks.dcdnet import BACKBONES
 from dentalai.networks.prnet import haar, inverse_haar
-from dentalai.panoramic import canine_models
 from dentalai.panoramic.analysis import analyse
 from dentalai.periapical.classes import CLASSES
 from dentalai.radiograph import Radiograph
@@ -154,7 +155,11 @@ def canine_data(case, tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "task", [pytest.param(t, marks=[pytest.mark.slow] * ("resorption" not in t)) for t in canine_models.CLASSES]
+    "task",
+    [
+        pytest.param(t.id, marks=[] if "resorption" in t.id else [pytest.mark.slow])
+        for t in tasks_of("marks", "panoramic")
+    ],
 )
 def test_each_canine_recipe_trains_evaluates_and_is_run_by_detect(task, canine_data, tmp_path, capsys):
     recipe = replace(
@@ -173,7 +178,9 @@ def test_each_canine_recipe_trains_evaluates_and_is_run_by_detect(task, canine_d
     )
     findings = json.loads((tmp_path / "generated-1/findings.json").read_bytes())
     assert task in [entry["task"] for entry in findings["models"]]
-    assert {mark["label"] for mark in findings["marks"]} <= set(canine_models.CLASSES[task])
+    assert findings["marks"]
+    assert {(mark["task"], mark["label"] in TASKS[task].classes) for mark in findings["marks"]} == {(task, True)}
+    assert {mark["id"] for mark in findings["marks"]} <= set(read_segments(tmp_path / "generated-1/segments.seg.nrrd"))
     assert ("needs CBCT" in " ".join(findings["not_assessed"])) == (task != "canine-resorption")
 
 

@@ -19,7 +19,7 @@ from dentalai.datasets.samplers.canines import generated_canines
 from dentalai.errors import DentalAIError
 from dentalai.imaging.masks import Mask
 from dentalai.models.card import Card
-from dentalai.models.tasks import PURPOSES
+from dentalai.models.tasks import TASKS
 from dentalai.phantom.dentition import Traits
 from dentalai.phantom.scans import simulate
 from dentalai.training.plan import Plan
@@ -148,20 +148,21 @@ def generated(case, periapical, tmp_path_factory):
     return folder, {str(value): name for value, name in enumerate(periapical.masks, 1)}
 
 
+BUILT_IN = [task.id for task in TASKS.values() if task.type != "segmentation"]
 BASELINES = ["cbct-blocks-faster-rcnn", "panoramic-caries-unet", "panoramic-caries-fpn", "intraoral-fpn"]
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param(n, marks=[pytest.mark.slow] * (n != "cbct-zones")) for n in [*PURPOSES, *BASELINES]]
+    "name", [pytest.param(n, marks=[] if n == "cbct-zones" else [pytest.mark.slow]) for n in [*BUILT_IN, *BASELINES]]
 )
 def test_every_task_learns_from_scratch_on_a_users_cases_and_can_be_compared(name, generated, tmp_path, capsys):
-    task = next(task for task in PURPOSES if name.startswith(task))
-    cases, labels = generated[0] / PURPOSES[task].kinds[0], generated[1] if task == "intraoral" else {}
+    task = next(task for task in TASKS if name.startswith(task))
+    cases, labels = generated[0] / TASKS[task].modalities[0], generated[1] if task == "intraoral" else {}
     steps = 150 if task == "cbct-orientation" else 45
     card, news = trained(name, tmp_path / "model", cases=cases, labels=labels, steps=steps, folds=0, encoder="none")
     assert np.mean(losses(news)[-3:]) < 0.93 * np.mean(losses(news)[:3])
     assert "real" in card.training["data"]
-    rival = ["--against", task] * (not task.startswith("canine"))
+    rival = [] if TASKS[task].type == "marks" else ["--against", task]
     renames = [f"--label={old}={new}" for old, new in labels.items()]
     assert (
         main(["evaluate", "--task", task, "--data", str(cases), "--model", str(tmp_path / "model"), *rival, *renames])

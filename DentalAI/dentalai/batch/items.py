@@ -6,7 +6,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,8 @@ from dentalai.io.discovery.search import ImageSource
 from dentalai.io.naming import distinct_names
 from dentalai.models.card import Card
 from dentalai.models.store import model_folders
+from dentalai.models.tasks import task_named
+from dentalai.terminology import CBCT
 
 # The start of a file holds its UIDs, and the end of a ZIP its members' checksums.
 _SAMPLED_BYTES = 65536
@@ -108,8 +110,12 @@ def _stamp(one: ImageSource, batch: Batch, cards: Sequence[Card]) -> str:
         with suppress(OSError):  # which fails it when it is read
             status = Path(name).stat()
             files.append((status.st_size, status.st_mtime_ns))
-    models = [(card.checksums, card.thresholds) for card in cards if card.task.startswith("cbct") == one.is_scan]
-    settings = [asdict(batch)[name] for name in ("notation", "formats", "identify", *["method"] * one.is_scan)]
+    models = [
+        (card.checksums, card.thresholds) for card in cards if (CBCT in task_named(card.task).modalities) == one.is_scan
+    ]
+    settings = [batch.notation, batch.formats, batch.identify]
+    if one.is_scan:
+        settings.append(batch.method)
     return hashlib.sha256(json.dumps([files, models, settings]).encode()).hexdigest()
 
 

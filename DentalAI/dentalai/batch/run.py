@@ -28,7 +28,13 @@ from dentalai.teeth import notation_named
 
 
 def run_batch(batch: Batch, progress: Callable[[int, int], None] = lambda done, total: None) -> BatchSummary:
-    """The tables are also written when it is interrupted. Failures are tried again by the next run."""
+    """Analyse every scan and radiograph under `batch.folder`, and write a result for each and a summary to `batch.out`.
+
+    `progress` gets how many are done, and of how many. The tables are also written when it is interrupted. The next
+    run passes over what is done, and tries the failures again.
+
+        print(run_batch(Batch(folder="images", out="results", formats=["csv"])))
+    """
     root, out = Path(batch.folder).resolve(), Path(batch.out).resolve()
     if not root.is_dir() and not is_archive(root):
         raise DentalAIError(f"{batch.folder} is neither a folder nor a ZIP")

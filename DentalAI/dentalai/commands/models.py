@@ -17,5 +17,5 @@ def run(options: Namespace) -> int:
         in_use = store.folders_in_use().values()
         for folder in store.installed().values():
             title, *lines = Card.read(folder).describe()
-            print(title + " (in use)" * (folder in in_use), *lines, sep="\n  ")
+            print(f"{title} (in use)" if folder in in_use else title, *lines, sep="\n  ")
     return 0

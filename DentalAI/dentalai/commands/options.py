@@ -24,7 +24,7 @@ def parser() -> argparse.ArgumentParser:
         ("periapical", "IMAGE", "periapical and bitewing radiographs", "DICOM, PNG, JPEG, TIFF or BMP"),
     ):
         analyse = commands.add_parser(
-            name, parents=[running, *[method] * (name == "cbct"), choosing, writing], help=f"analyse {what}"
+            name, parents=[running, *([method] if name == "cbct" else []), choosing, writing], help=f"analyse {what}"
         )
         analyse.set_defaults(module="analyse")
         analyse.add_argument("inputs", metavar=metavar, type=Path, nargs="+", help=f"{forms}: a file, folder or ZIP")

@@ -107,7 +107,7 @@ def open_radiograph(folder: Path, paths: list[str], choice: int | None) -> dict[
             images.append(read_found(found := find_radiograph(Path(path), choice)))
     image, several = (mounted(images), True) if len(images) > 1 else (images[0], False)
     save_voxels(folder, image.pixels[None], Radiograph.of(image.pixels, image.spacing).grid)
-    name = input_name(Path(paths[0])) + " mount" * several
+    name = input_name(Path(paths[0])) + (" mount" if several else "")
     return {"name": name, "calibrated": image.calibrated, "source": None if several else asdict(found)}
 
 

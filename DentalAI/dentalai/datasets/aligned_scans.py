@@ -88,6 +88,8 @@ def header_correction(case: ScanCase) -> Array:
     """The 4x4 exchange and reversal of axes that makes the header agree with the labels."""
     from scipy.optimize import linear_sum_assignment
 
+    if case.structures is not None:  # it has no numbered teeth to tell the pose
+        return np.eye(4)
     axes, matrix = _frame(case).axes, np.diag([0.0, 0, 0, 1])
     places = linear_sum_assignment(-np.abs(axes) - 0.4 * np.eye(3))
     matrix[places] = np.sign(axes[places])

@@ -11,6 +11,7 @@ from dentalai import teeth
 from dentalai.geometry import Array
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.resampling import mask_above, resampled
+from dentalai.imaging.segments import Drawn
 from dentalai.volume import Volume
 
 
@@ -54,6 +55,8 @@ class ScanCase:
     #: The value i + 1 is the thing that `names[i]` labels.
     labels: Volume
     names: list[str]
+    #: For a segmentation of structures, which may overlap, in place of `labels`. Each is named as its label.
+    structures: list[Drawn] | None = None
 
     @property
     def numbers(self) -> Volume:

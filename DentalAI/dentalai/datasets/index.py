@@ -16,7 +16,7 @@ from dentalai.datasets.cases import Case, ScanCase
 from dentalai.datasets.formats.layouts import LAYOUTS, Pair, coco_readers
 from dentalai.datasets.formats.patients import comparable, read_patients
 from dentalai.datasets.formats.tree import Tree, distance, stem
-from dentalai.datasets.labels import label_for
+from dentalai.datasets.labels import label_for, structure_label
 from dentalai.errors import DentalAIError
 from dentalai.imaging.segments import Drawn, label_map, lattice_around
 from dentalai.imaging.validation import checked
@@ -24,6 +24,7 @@ from dentalai.io.discovery.search import is_volume_file
 from dentalai.io.itk_files import header_of
 from dentalai.io.radiographs import read_radiograph
 from dentalai.io.scans import read_scan
+from dentalai.models.tasks import task_named
 from dentalai.periapical.classes import BACKGROUND
 from dentalai.radiograph import Radiograph
 from dentalai.volume import Volume
@@ -41,6 +42,8 @@ class Entry:
     #: None if it has no labels.
     pair: Pair | None
     renames: Mapping[str, str]
+    #: Whether it is read for a segmentation of structures, whose labels may have any name.
+    of_structures: bool = False
 
     @property
     def label_file(self) -> Path:
@@ -59,12 +62,19 @@ class Entry:
         except (AttributeError, DentalAIError, OSError, ParseError, RuntimeError, TypeError, ValueError) as error:
             raise DentalAIError(f"{self.label_file}: {str(error).strip().splitlines()[-1]}") from error
         if isinstance(image, Volume):
-            return _scan_case(self.name, image, [replace(one, name=self._label(one.name)) for one in found])
+            drawn = [replace(one, name=self._label(one.name)) for one in found]
+            return (_structure_case if self.of_structures else _scan_case)(self.name, image, drawn)
         shapes = [replace(shape, label=self._label(shape.label)) for shape in found if shape.mask.area]
         return Case(self.name, image.pixels, [shape for shape in shapes if shape.label != BACKGROUND])
 
     def _label(self, text: str) -> str:
+        if self.of_structures:
+            return structure_label(self.renames.get(text, text))
         return label_for(text, self.kind, self.renames)
+
+
+def for_task(entries: Sequence[Entry], task: str) -> list[Entry]:
+    return [replace(entry, of_structures=task_named(task).type == "segmentation") for entry in entries]
 
 
 def find_entries(
@@ -119,6 +129,12 @@ def _radiograph(path: Path) -> Radiograph:
     if volume.grid.shape[0] > 1:
         raise DentalAIError("it is a scan, and this task is for radiographs")
     return replace(Radiograph.of(volume.array[0]), grid=volume.grid)
+
+
+def _structure_case(name: str, scan: Volume, drawn: list[Drawn]) -> ScanCase:
+    structures = [one for one in drawn if one.name != BACKGROUND]
+    no_labels = label_map([], lattice_around([], scan.grid))
+    return ScanCase(name, scan, no_labels, [one.name for one in structures], structures)
 
 
 def _scan_case(name: str, scan: Volume, drawn: list[Drawn]) -> ScanCase:

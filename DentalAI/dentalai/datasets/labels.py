@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 
 from dentalai import teeth
-from dentalai.panoramic import canine_models
+from dentalai.models.tasks import tasks_of
 from dentalai.panoramic.channels import CARIES_TYPES, RESTORATIONS, TOOTH_CLASSES
 from dentalai.periapical.classes import BACKGROUND, CLASSES
-from dentalai.terminology import CONCEPTS, Style, concept_of, tooth_concept
+from dentalai.terminology import CONCEPTS, PANORAMIC, Style, concept_of, named, tooth_concept
 
 #: A permanent tooth whose number is not known, and a lesion whose type is to be derived from where it lies.
 UNNUMBERED, UNTYPED = "tooth", "caries"
@@ -16,6 +16,7 @@ SOUND, DOUBTFUL = "sound", "doubtful"
 #: Ends the name of a segment whose tooth has not erupted.
 UNERUPTED = " unerupted"
 
+MARK_LABELS = tuple(name for task in tasks_of("marks", PANORAMIC) for name in task.classes)
 _TEETH = (*TOOTH_CLASSES, UNNUMBERED)
 #: By the kind of image. What is labelled as background is left out.
 KNOWN = {
@@ -23,7 +24,7 @@ KNOWN = {
     "panoramic": (
         *(*_TEETH, *RESTORATIONS),
         *(UNTYPED, *CARIES_TYPES, SOUND, DOUBTFUL),
-        *(name for own in canine_models.CLASSES.values() for name in own),
+        *MARK_LABELS,
     ),
     "intraoral": CLASSES,
 }
@@ -46,10 +47,20 @@ def label_for(text: str, kind: str, renames: Mapping[str, str]) -> str:
     return _SPELLINGS.get(plain) or _SPELLINGS.get(re.sub(r" \d+$", "", plain), text)
 
 
+def structure_label(text: str) -> str:
+    """A structure's name as a concept's ID, such as `mandible` for `Lower Jawbone`. Every tooth is `tooth`."""
+    plain = " ".join(text.replace("_", " ").lower().split())
+    if teeth.parse(plain) or re.fullmatch(r"primary|unnumbered( \d+)?", plain):
+        return UNNUMBERED
+    if concept := named(plain):
+        return concept.id
+    return BACKGROUND if plain == "na" else re.sub(r"(?<!value) \d+$", "", plain).replace(" ", "_")
+
+
 def style_of(label: str) -> Style:
     """For a segment that shows the label."""
     if (fdi := teeth.parse(label)) or label == "primary":
         return Style(label, tooth_concept(fdi))
-    if any(label in own for own in canine_models.CLASSES.values()):
+    if label in MARK_LABELS:
         return Style(label, CONCEPTS["canine_mark"])
     return Style(label, concept_of(UNTYPED if label in CARIES_TYPES else label))

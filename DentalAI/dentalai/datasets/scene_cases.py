@@ -58,6 +58,9 @@ def write_labels(path: Path, case: Case | ScanCase, grid: Grid) -> None:
     if isinstance(case, Case):
         masks = {own: shape.mask for own, shape in zip(styles, case.shapes, strict=True)}
         write_outlines(path, masks, grid, styles.__getitem__)
+    elif case.structures is not None:
+        structures = {own: drawn.probability_map for own, drawn in zip(styles, case.structures, strict=True)}
+        write_segmentation(path, structures, grid, styles.__getitem__)
     else:
         segments = {
             f"label_{value - 1}": Drawn("", *own).probability_map for value, own in cut_out(case.labels).items()

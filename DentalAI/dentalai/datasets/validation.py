@@ -1,5 +1,6 @@
 """What can be wrong with a labelled case."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from dentalai.datasets.index import Entry
 from dentalai.datasets.labels import KNOWN
 from dentalai.errors import DataSetError, DentalAIError
 from dentalai.geometry import Array, rectangle_middles
+from dentalai.models.tasks import task_named
 from dentalai.radiographs.canonical_frame import typical
 
 
@@ -41,7 +43,10 @@ class Validation:
             except DentalAIError as error:
                 self.problems.append(str(error))
                 continue
-            problems = [f"{entry.label_file}: {text}" for text in _problems(case, entry.kind, task, boxes_suffice)]
+            found = (
+                _structure_problems(case) if entry.of_structures else _problems(case, entry.kind, task, boxes_suffice)
+            )
+            problems = [f"{entry.label_file}: {text}" for text in found]
             self.problems += problems
             if not problems:
                 self.notes += [f"{entry.label_file}: {text}" for text in _notes(case)]
@@ -51,17 +56,24 @@ class Validation:
 
     def conclude(self, *, skip_faulty: bool) -> None:
         if self.problems and not skip_faulty:
-            count = f"{len(self.problems)} problem{'s' * (len(self.problems) > 1)}"
+            count = "1 problem" if len(self.problems) == 1 else f"{len(self.problems)} problems"
             raise DataSetError(
                 "\n".join([f"the data has {count}; mend them, or skip the faulty cases", *self.problems])
             )
         self.notes += [f"{problem}; it is left out" for problem in self.problems]
 
 
+def _structure_problems(case: Case | ScanCase) -> Iterator[str]:
+    if unnamed := sorted({name.replace("_", " ") for name in case.names if re.fullmatch(r"(value_)?\d+", name)}):
+        yield f"the label {', '.join(map(repr, unnamed))} has no name; map it to a name or to background"
+    if isinstance(case, Case) and any(shape.boxed for shape in case.shapes):
+        yield "it has boxes, and a segmentation needs outlines"
+
+
 def _problems(case: Case | ScanCase, kind: str, task: str, boxes_suffice: bool) -> Iterator[str]:
     if unknown := sorted(set(case.names) - set(KNOWN[kind])):
         named = ", ".join(name for name in KNOWN[kind] if not name.isdigit())
-        numbers = "an FDI number, " * (kind != "intraoral")
+        numbers = "" if kind == "intraoral" else "an FDI number, "
         yield f"unknown class {', '.join(map(repr, unknown))}; map it to one of {numbers}{named} or background"
     if isinstance(case, ScanCase):
         centers = centers_of(case)
@@ -70,7 +82,7 @@ def _problems(case: Case | ScanCase, kind: str, task: str, boxes_suffice: bool) 
     else:
         numbered = {teeth.parse(shape.label): shape.mask.rectangle for shape in case.shapes}
         centers = {fdi: rectangle_middles(rectangle) for fdi, rectangle in numbered.items() if fdi}
-        needs_outlines = not boxes_suffice and task not in ("panoramic-teeth", "radiograph-survey")
+        needs_outlines = not boxes_suffice and task_named(task).type not in ("tooth_instances", "image_type")
         if needs_outlines and any(shape.boxed and not teeth.parse(shape.label) for shape in case.shapes):
             yield f"it has boxes, and {task} needs outlines"
     upper, lower = (_leftward(centers, jaw) for jaw in teeth.JAWS)

@@ -11,7 +11,7 @@ from dentalai.datasets.aligned_panoramics import AlignedPanoramic
 from dentalai.datasets.cases import Case, ScanCase, with_unerupted
 from dentalai.datasets.formats.tree import SPLITS
 from dentalai.datasets.image_hash import HashIndex
-from dentalai.datasets.index import Entry, find_entries
+from dentalai.datasets.index import Entry, find_entries, for_task
 from dentalai.datasets.labels import SOUND, UNTYPED
 from dentalai.datasets.samplers.canines import generated_canines
 from dentalai.datasets.splits import patients_of
@@ -22,7 +22,7 @@ from dentalai.evaluation import perturbations
 from dentalai.evaluation.evaluator import upright
 from dentalai.evaluation.trial import Trial
 from dentalai.models.card import Card
-from dentalai.models.tasks import purpose_of
+from dentalai.models.tasks import task_named
 from dentalai.panoramic.channels import CARIES_TYPES
 from dentalai.phantom.meshes import load_anatomy
 from dentalai.training.plan import usual_labels
@@ -51,10 +51,10 @@ class Selection:
 
 def entries_for(trial: Trial, card: Card) -> list[Entry]:
     renames = {**usual_labels(Recipe(**card.training["recipe"])), **trial.labels}
-    first, *others = purpose_of(card.task).kinds
+    first, *others = task_named(card.task).modalities
     folder = Path(trial.data or "")
     added = [entry for kind in others for entry in find_entries(folder, kind, "added", renames)]
-    return [*find_entries(folder, first, "auto", renames), *added]
+    return for_task([*find_entries(folder, first, "auto", renames), *added], card.task)
 
 
 def selected(trial: Trial, cards: Sequence[Card], scratch: Path) -> Selection:
@@ -63,7 +63,7 @@ def selected(trial: Trial, cards: Sequence[Card], scratch: Path) -> Selection:
         return _simulated(trial)
     validation, entries = Validation(), entries_for(trial, cards[0])
     tested = [entry for entry in entries if entry.split == "test"]
-    is_caries = cards[0].task == "panoramic-caries"
+    is_caries = task_named(cards[0].task).type == "lesions"
     forms = {
         shape.boxed
         for case in validation.sound_cases(tested or entries, cards[0].task, boxes_suffice=is_caries)
@@ -94,13 +94,12 @@ def selected(trial: Trial, cards: Sequence[Card], scratch: Path) -> Selection:
     ]
     if trial.unseen and not (items := [item for item in items if not item.seen_by]):
         raise DentalAIError("the models learned from every one of these patients, so none is left to measure on")
-    folder = _title(Path(trial.data, "test" * bool(tested)).resolve())
+    folder = _title(Path(trial.data, "test" if tested else "").resolve())
     if trial.generate:
         return Selection(_generated(trial, items, scratch), f"{trial.generate} cases generated from {folder}")
-    instances = "scans" if items[0].kind == "cbct" else "images"
-    return Selection(
-        items, f"{len(items)} {'unseen ' * trial.unseen}{instances} of {folder}", validation.notes, True in forms
-    )
+    count = f"{len(items)} unseen" if trial.unseen else str(len(items))
+    images = "scans" if items[0].kind == "cbct" else "images"
+    return Selection(items, f"{count} {images} of {folder}", validation.notes, True in forms)
 
 
 def _loader(entry: Entry, trial: Trial) -> Callable[[], Case | ScanCase]:

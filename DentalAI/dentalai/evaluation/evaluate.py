@@ -11,14 +11,14 @@ from dentalai.errors import DentalAIError
 from dentalai.evaluation import report
 from dentalai.evaluation.bootstrap import paired
 from dentalai.evaluation.cases import Selection, entries_for, selected
-from dentalai.evaluation.evaluator import Evaluator, method_for, upright
+from dentalai.evaluation.evaluator import Evaluator, upright
 from dentalai.evaluation.matching import CaseScore
 from dentalai.evaluation.summary import by_patient, summarise
 from dentalai.evaluation.trial import Trial
 from dentalai.findings.result import AnyResult
 from dentalai.models.card import Card
 from dentalai.models.store import folder_of
-from dentalai.models.tasks import purpose_of
+from dentalai.models.tasks import task_named
 from dentalai.system import atomic
 
 _ON_CARD = ("method", "on", "figures", "seen", "note")
@@ -31,17 +31,22 @@ def evaluators(trial: Trial) -> list[Evaluator]:
     task = trial.task or (baseline and baseline.task) or BY_METHOD[trial.method or "volume"].TASKS[-1]
     if baseline and baseline.task != task:
         raise DentalAIError(f"{baseline.name} is for {baseline.task}, so it cannot be compared on {task}")
-    if trial.data is None and purpose_of(task).kinds != ("cbct",):
+    if trial.data is None and (task_named(task).modalities != ("cbct",) or task_named(task).type == "segmentation"):
         raise DentalAIError(f"{task} is measured on labelled images; give their folder with --data")
     choices = [trial.models, *([[*trial.models, trial.against]] if trial.against else [])]
-    method = trial.method or method_for(task)
+    method = trial.method or task_named(task).method
     return [Evaluator(task, chosen, trial.device, method=method, guises=trial.guises) for chosen in choices]
 
 
 def evaluate(trial: Trial, progress: Callable[[float, str], None] = lambda share, text: None) -> dict[str, Any]:
-    """The content of `evaluation.json`."""
+    """Measure a model on labelled images, and return the content of `evaluation.json`.
+
+    `progress` gets the share that is done, and a few words.
+
+        evaluate(Trial(task="panoramic-teeth", data="my-cases", models=["my-model"]))["figures"]["fdi_f1"]
+    """
     own, *baselines = everyone = evaluators(trial)
-    tasks = [own.task] if trial.task else BY_METHOD[trial.method or method_for(own.task)].TASKS
+    tasks = [own.task] if trial.task else BY_METHOD[trial.method or task_named(own.task).method].TASKS
     cards = [own.card, *(own.models[task].card for task in tasks), *(baseline.card for baseline in baselines)]
     with atomic.scratch() as scratch:
         progress(0.05, "Reading the cases")
@@ -54,7 +59,7 @@ def evaluate(trial: Trial, progress: Callable[[float, str], None] = lambda share
         scores, patients = list(zip(*rows, strict=True)), [item.patient for item in items]
         seen = sum(bool(item.seen_by) for item in items)
         content = {
-            "method": trial.task or trial.method or method_for(own.task),
+            "method": trial.task or trial.method or task_named(own.task).method,
             "model": own.card.name,
             "on": selection.on,
             **summarise(scores[0], patients),

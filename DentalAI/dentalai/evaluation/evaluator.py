@@ -13,9 +13,10 @@ from dentalai.errors import WrongImageError
 from dentalai.evaluation import caries, panoramic
 from dentalai.evaluation.cbct import against_labels, zone_score
 from dentalai.evaluation.matching import CaseScore
+from dentalai.evaluation.structures import structure_score
 from dentalai.findings.result import AnyResult, RadiographResult, Result
 from dentalai.models.runtime import Models
-from dentalai.panoramic import canine_models
+from dentalai.models.tasks import task_named
 from dentalai.periapical.classes import BACKGROUND, CLASSES
 from dentalai.radiograph import Radiograph
 from dentalai.radiographs import classifier
@@ -26,10 +27,6 @@ from dentalai.recognition import analyse_radiograph
 _FAINTEST = 0.02
 
 
-def method_for(task: str) -> str:
-    return "volume" if task in cbct.BY_METHOD["volume"].TASKS else "slices"
-
-
 def upright(case: Case | ScanCase) -> Case | ScanCase:
     """A scan whose header contradicts its labels is turned to fit them."""
     return case.transformed(header_correction(case)) if isinstance(case, ScanCase) else case
@@ -38,8 +35,8 @@ def upright(case: Case | ScanCase) -> Case | ScanCase:
 class Evaluator:
     def __init__(self, task: str, chosen: Sequence[str], device: str, *, method: str, guises: bool = False) -> None:
         self.task, self.models, self._method, self._perturbs = task, Models(chosen, device), method, guises
-        self.card = self.models[task].card
-        if task in canine_models.CLASSES:
+        self.card, self.type = self.models[task].card, task_named(task).type
+        if self.type == "marks":
             lowest = min(_FAINTEST, self.card.thresholds["score"])
             self.models[task].card = replace(self.card, thresholds={**self.card.thresholds, "score": lowest})
 
@@ -60,18 +57,22 @@ class Evaluator:
 
     def score(self, case: Case | ScanCase, kind: str, *, by_tooth: bool = False) -> CaseScore:
         """With `by_tooth`, the labels of caries are boxes around teeth, and not the outlines of lesions."""
-        if isinstance(case, Case) and self.task == classifier.TASK:
+        if isinstance(case, Case) and self.type == "image_type":
             view = classifier.classify(checked_pixels(Radiograph.of(case.pixels)), self.models).view
             return CaseScore({"recognised": (view == kind, 1)}, "images", Counter([(kind, view)]))
+        if self.type == "segmentation":
+            return structure_score(self.analyse(case, kind), case, self.card.classes)
         if isinstance(case, ScanCase):
             found = cbct.analyse(case.scan, method=self._method, models=self.models)
-            return (zone_score if self.task == "cbct-zones" else against_labels)(found, case.numbers)
+            return (zone_score if self.type == "zones" else against_labels)(found, case.numbers)
         result = self._of_radiograph(case, kind)
-        if self.task in canine_models.CLASSES:
+        if self.type == "marks":
             return panoramic.mark_score(result, case, self.card, self.card.thresholds["score"])
-        if self.task == "panoramic-caries":
+        if self.type == "lesions":
             return self._caries(result, case, by_tooth)
-        return _class_score(result, case, self.card.classes[1:]) if kind == "intraoral" else self._teeth(result, case)
+        if self.type == "intraoral_classes":
+            return _class_score(result, case, self.card.classes[1:])
+        return self._teeth(result, case)
 
     def _caries(self, result: RadiographResult, case: Case, by_tooth: bool) -> CaseScore:
         score = (caries.tooth_score if by_tooth else caries.lesion_score)(result, case)

@@ -48,14 +48,12 @@ class CaseScore:
             return []
         texts = []
         for (true, found), count in sorted(self.confusion.items()):
-            text = (
-                f"false {found}"
-                if true == BACKGROUND
-                else f"missed {true}"
-                if found == BACKGROUND
-                else f"{true} taken for {found}"
-            )
-            texts += [text + f" ({count})" * (count > 1)] * (true != found)
+            if true == found:
+                continue
+            text = f"{true} taken for {found}"
+            if BACKGROUND in (true, found):
+                text = f"false {found}" if true == BACKGROUND else f"missed {true}"
+            texts.append(f"{text} ({count})" if count > 1 else text)
         return texts
 
     def count(self, truth: Sequence[Instance], found: Sequence[Instance], overlaps: Array, least: float) -> None:

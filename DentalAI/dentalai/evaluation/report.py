@@ -46,7 +46,7 @@ def _pictures(case: Case | ScanCase, kind: str, evaluator: Evaluator) -> dict[st
     found = overview_picture(evaluator.analyse(case, kind))
     if isinstance(case, ScanCase):
         return {"Found": found}
-    shown = {*evaluator.card.classes, UNTYPED} if evaluator.task == "panoramic-caries" else {*evaluator.card.classes}
+    shown = {*evaluator.card.classes, UNTYPED} if evaluator.type == "lesions" else {*evaluator.card.classes}
     outlines = [
         (style_of(s.label), s.mask, s.label if s.label.isdigit() else "") for s in case.shapes if s.label in shown
     ]

@@ -38,7 +38,7 @@ def summarise(scores: Sequence[CaseScore], patients: Sequence[int]) -> dict[str,
     # The first row is the patients as they are.
     draws = np.random.default_rng(0).multinomial(len(matrices), np.full(len(matrices), 1 / len(matrices)), _RESAMPLES)
     resampled = np.tensordot(
-        np.vstack([np.ones(len(matrices)), draws[: _RESAMPLES * (len(matrices) >= LEAST_PATIENTS)]]), matrices, 1
+        np.vstack([np.ones(len(matrices)), draws if len(matrices) >= LEAST_PATIENTS else draws[:0]]), matrices, 1
     )
     counts, curves = metrics.class_counts(resampled), _curves(scores, labels[:-1])
     figures = pooled(by_patient(scores, patients))

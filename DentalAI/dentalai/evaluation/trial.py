@@ -10,7 +10,7 @@ LABELS_FILE = "labels.seg.nrrd"
 
 @dataclass(frozen=True, kw_only=True)
 class Trial:
-    """Paths are text, so that it passes to another process as JSON."""
+    """What `evaluate` is asked to measure. Paths are text, so that it passes to another process as JSON."""
 
     #: Without one, every model of the CBCT `method` is measured together.
     task: str | None = None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from dentalai import teeth
@@ -84,7 +84,10 @@ class Findings(ABC):
     def style(self, segment_id: str) -> Style:
         finding = self.get(segment_id)
         if segment_id in self.added:
-            return Style(self.added[segment_id], finding.definition if finding else CONCEPTS["other"])
+            # What the user drew may overlap anything.
+            return Style(
+                self.added[segment_id], replace(finding.definition, layer="") if finding else CONCEPTS["other"]
+            )
         if finding:
             return Style(finding.title(self.notation), finding.definition)
         if fdi := teeth.NUMBERS.get(segment_id):  # Undo can bring back the segment of a tooth that was deleted

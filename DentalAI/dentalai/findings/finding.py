@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
@@ -20,6 +20,8 @@ _Value = TypeVar("_Value")
 
 
 class Measurement(NamedTuple):
+    """One value of a finding, such as `Measurement("length", 21.4, "mm")`."""
+
     #: One of `terminology.QUANTITIES`.
     quantity: str
     value: float
@@ -117,7 +119,9 @@ class Finding:
 
     @property
     def definition(self) -> Concept:
-        return concept_of(self.concept)
+        concept = concept_of(self.concept)
+        # A class of another model must not take their voxels from the numbered teeth.
+        return replace(concept, layer="") if concept.layer == "teeth" else concept
 
     @property
     def numbers(self) -> list[int]:

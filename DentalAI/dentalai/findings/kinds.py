@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from dentalai import teeth
 from dentalai.findings.finding import Attribute, Finding, Line, Measured, Verdict
-from dentalai.terminology import Concept, tooth_concept
+from dentalai.terminology import Concept, concept_of, tooth_concept
 
 RESORPTION_NOT_ASSESSED = "not assessed: needs CBCT"
 
@@ -62,6 +62,10 @@ def tooth_ids(numbers: list[int | None]) -> list[str]:
 class Restoration(Finding):
     #: The numbers of the teeth that it lies on or rests on.
     teeth: list[int] = field(default_factory=list)
+
+    @property
+    def definition(self) -> Concept:
+        return concept_of(self.concept)
 
     @property
     def numbers(self) -> list[int]:

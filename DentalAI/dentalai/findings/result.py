@@ -27,6 +27,8 @@ _Findings = TypeVar("_Findings", bound=Findings, covariant=True)
 
 @dataclass(frozen=True)
 class Result(Generic[_Findings]):
+    """What `analyse` and `analyse_radiograph` return, and `write_result` writes."""
+
     findings: _Findings
     image: AnyImage
     #: By the findings' IDs: a scan's probability maps, or a radiograph's masks. They may overlap. A finding that has

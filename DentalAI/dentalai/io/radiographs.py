@@ -34,9 +34,11 @@ _OTHER_MODALITIES = ("ES", "GM", "MG", "MR", "NM", "OCT", "OP", "OPT", "PT", "SM
 
 
 def read_radiograph(path: Path | str, image: int | None = None) -> Radiograph:
-    """Upright as the file states it, and with dense things bright.
+    """Read a radiograph from a file, folder or ZIP: upright as the file states it, and with dense things bright.
 
     If a folder or ZIP holds several, `image` is the number that the error lists the wanted one under.
+
+        radiograph = read_radiograph("panoramic.dcm")
     """
     return read_found(find_radiograph(Path(path), image))
 

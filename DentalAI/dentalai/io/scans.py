@@ -19,6 +19,8 @@ def read_scan(path: Path | str, volume: int | None = None) -> Volume:
     """Read a file, the series that one DICOM file belongs to, or the volume in a folder or ZIP.
 
     If there are several, `volume` is the number that the error lists the wanted one under.
+
+        scan = read_scan("disc.zip", volume=2)
     """
     return read_found(find_scan(Path(path), volume))
 

@@ -52,7 +52,7 @@ class Card:
     @property
     def files(self) -> list[str]:
         """Beside the card. A network without a graph runs through torch."""
-        return [WEIGHTS_FILE, *[GRAPH_FILE] * (GRAPH_FILE in self.checksums)]
+        return [WEIGHTS_FILE, GRAPH_FILE] if GRAPH_FILE in self.checksums else [WEIGHTS_FILE]
 
     @property
     def credits(self) -> list[str]:

@@ -56,7 +56,13 @@ class Model:
 
 
 class Models:
-    """The model for each task, loaded when it is first used and then kept."""
+    """The model for each task, loaded when it is first used and then kept.
+
+    `chosen` has the names or folders of models to use in place of the usual ones. `device` is `auto`, which takes a GPU
+    that works, `cpu` or `cpu-bf16`.
+
+        analyse(scan, models=Models(["my-outlines"], device="cpu"))
+    """
 
     def __init__(self, chosen: Iterable[Path | str] = (), device: str = "auto") -> None:
         if device not in DEVICES:

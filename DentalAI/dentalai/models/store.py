@@ -10,7 +10,7 @@ from typing import IO
 
 from dentalai.errors import DentalAIError
 from dentalai.models.card import CARD_FILE, GRAPH_FILE, WEIGHTS_FILE, Card
-from dentalai.models.tasks import purpose_of
+from dentalai.models.tasks import task_named
 from dentalai.system.atomic import free_name, new_file, new_folder
 from dentalai.system.settings import change_settings, chosen_models, home
 
@@ -77,7 +77,7 @@ def import_model(source: Path, name: str | None = None) -> str:
         with new_folder(new_model_folder(name)) as draft:
             _copy_files(source, draft)
             card = replace(Card.read(draft), name=name)
-            purpose_of(card.task)
+            task_named(card.task)
             card.describe()
             for file in card.files:
                 card.checked_bytes(draft, file)

@@ -1,35 +1,72 @@
-"""What a model can be for."""
+"""What a model can be for. Training and evaluation go by a task's type, so a task of a known type is one row here."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Literal
 
 from dentalai.errors import DentalAIError
+from dentalai.terminology import CBCT, INTRAORAL, PANORAMIC
+
+TaskType = Literal[
+    "segmentation",
+    "lesions",
+    "tooth_instances",
+    "marks",
+    "intraoral_classes",
+    "image_type",
+    "localisation",
+    "orientation",
+    "tooth_outlines",
+    "zones",
+    "blocks",
+]
 
 
-class Purpose(NamedTuple):
+@dataclass(frozen=True)
+class Task:
+    id: str
+    type: TaskType
     #: The kinds of image that it reads.
-    kinds: tuple[str, ...]
+    modalities: tuple[str, ...]
     title: str
+    #: What a model of the type `segmentation` or `marks` outlines, if its recipe or its data do not say.
+    classes: tuple[str, ...] = ()
+    #: The label of a mask's white pixels, if it has one kind of label only.
+    mask_label: str = ""
+    #: The CBCT method that it is part of.
+    method: str = "volume"
 
 
-_CBCT, _PANORAMIC = ("cbct",), ("panoramic",)
-PURPOSES = {
-    "panoramic-teeth": Purpose(_PANORAMIC, "Panoramic: teeth and restorations"),
-    "panoramic-caries": Purpose(_PANORAMIC, "Panoramic: caries"),
-    "canine-detection": Purpose(_PANORAMIC, "Panoramic: impacted canines"),
-    "canine-position": Purpose(_PANORAMIC, "Panoramic: a canine's position"),
-    "canine-resorption": Purpose(_PANORAMIC, "Panoramic: root resorption"),
-    "canine-gamma": Purpose(_PANORAMIC, "Panoramic: a canine's gamma class"),
-    "intraoral": Purpose(("intraoral",), "Periapical and bitewing"),
-    "radiograph-survey": Purpose(("panoramic", "intraoral"), "Radiographs: recognising the kind"),
-    "cbct-survey": Purpose(_CBCT, "CBCT: finding and numbering"),
-    "cbct-outline": Purpose(_CBCT, "CBCT: outlines"),
-    "cbct-orientation": Purpose(_CBCT, "CBCT: checking the orientation"),
-    "cbct-zones": Purpose(_CBCT, "CBCT slices: zones"),
-    "cbct-blocks": Purpose(_CBCT, "CBCT slices: boxes"),
-}
+_CBCT, _PANORAMIC, _INTRAORAL = (CBCT,), (PANORAMIC,), (INTRAORAL,)
+# fmt: off
+TASKS = {task.id: task for task in (
+    Task("panoramic-teeth", "tooth_instances", _PANORAMIC, "Panoramic: teeth and restorations"),
+    Task("panoramic-caries", "lesions", _PANORAMIC, "Panoramic: caries", mask_label="caries"),
+    Task("canine-detection", "marks", _PANORAMIC, "Panoramic: impacted canines", ("impacted",), "impacted"),
+    Task("canine-position", "marks", _PANORAMIC, "Panoramic: a canine's position",
+         ("buccal", "mid-alveolar", "palatal")),
+    Task("canine-resorption", "marks", _PANORAMIC, "Panoramic: root resorption",
+         ("resorption present", "resorption absent")),
+    Task("canine-gamma", "marks", _PANORAMIC, "Panoramic: a canine's gamma class",
+         ("gamma above 65", "gamma below 65")),
+    Task("panoramic-structures", "segmentation", _PANORAMIC, "Panoramic: your own structures"),
+    Task("intraoral", "intraoral_classes", _INTRAORAL, "Periapical and bitewing"),
+    Task("intraoral-structures", "segmentation", _INTRAORAL, "Periapical and bitewing: your own structures"),
+    Task("radiograph-survey", "image_type", (PANORAMIC, INTRAORAL), "Radiographs: recognising the kind"),
+    Task("cbct-survey", "localisation", _CBCT, "CBCT: finding and numbering"),
+    Task("cbct-outline", "tooth_outlines", _CBCT, "CBCT: outlines"),
+    Task("cbct-orientation", "orientation", _CBCT, "CBCT: checking the orientation"),
+    Task("cbct-structures", "segmentation", _CBCT, "CBCT: your own structures"),
+    Task("cbct-zones", "zones", _CBCT, "CBCT slices: zones", method="slices"),
+    Task("cbct-blocks", "blocks", _CBCT, "CBCT slices: boxes", method="slices"),
+)}
+# fmt: on
 
 
-def purpose_of(task: str) -> Purpose:
-    if task not in PURPOSES:
-        raise DentalAIError(f"there is no task {task!r}; choose from {', '.join(PURPOSES)}")
-    return PURPOSES[task]
+def task_named(task_id: str) -> Task:
+    if task_id not in TASKS:
+        raise DentalAIError(f"there is no task {task_id!r}; choose from {', '.join(TASKS)}")
+    return TASKS[task_id]
+
+
+def tasks_of(task_type: TaskType, modality: str) -> list[Task]:
+    return [task for task in TASKS.values() if task.type == task_type and modality in task.modalities]

@@ -7,6 +7,7 @@ from dentalai.findings.result import RadiographResult, Result
 from dentalai.geometry import Array
 from dentalai.imaging.resampling import exposed, whole
 from dentalai.models.runtime import Models
+from dentalai.models.tasks import tasks_of
 from dentalai.panoramic import canine_models, rules
 from dentalai.panoramic.caries import find_caries
 from dentalai.panoramic.charting import chart
@@ -14,6 +15,8 @@ from dentalai.panoramic.numbering import predict_and_refine
 from dentalai.radiograph import Radiograph
 from dentalai.radiographs import classifier
 from dentalai.radiographs.preparation import new_findings
+from dentalai.radiographs.structures import add_structures
+from dentalai.terminology import PANORAMIC
 
 TASKS = (classifier.TASK, "panoramic-teeth", "panoramic-caries")
 
@@ -68,9 +71,13 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
     masks, unerupted = chart(findings, prediction, placed, field)
     find_caries(findings, pixels, masks, unerupted, prediction.frame, models["panoramic-caries"])
 
-    installed = [task for task in canine_models.CLASSES if task in models]
-    for task in installed:
+    installed = []
+    for task in (task.id for task in tasks_of("marks", PANORAMIC) if task.id in models):
         masks.update(canine_models.add_marks(findings, pixels, prediction.frame, models[task]))
+        installed.append(task)
+    for task in (task.id for task in tasks_of("segmentation", PANORAMIC) if task.id in models):
+        masks.update(add_structures(findings, prepared.pixels, [(whole(pixels), findings.negative)], models[task]))
+        installed.append(task)
     findings.models, findings.device = models.describe([*TASKS, *installed]), models.device([*TASKS, *installed])
     rules.apply_rules(findings, masks)
     findings.not_assessed.append(

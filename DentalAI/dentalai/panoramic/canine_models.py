@@ -12,12 +12,6 @@ from dentalai.imaging.resampling import mask_above, resampled, standardised, who
 from dentalai.models.runtime import Model
 from dentalai.radiographs.canonical_frame import CanonicalFrame
 
-CLASSES = {
-    "canine-detection": ("impacted",),
-    "canine-position": ("buccal", "mid-alveolar", "palatal"),
-    "canine-resorption": ("resorption present", "resorption absent"),
-    "canine-gamma": ("gamma above 65", "gamma below 65"),
-}
 _SAME_IOU = 0.45
 _MOST = 8
 

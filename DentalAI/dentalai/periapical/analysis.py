@@ -10,13 +10,15 @@ from dentalai.geometry import Array
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.resampling import resampled, standardised, whole
 from dentalai.models.runtime import Model, Models
+from dentalai.models.tasks import tasks_of
 from dentalai.periapical.classes import CLASSES
 from dentalai.periapical.rules import apply_rules
 from dentalai.radiograph import Radiograph
 from dentalai.radiographs import classifier
 from dentalai.radiographs.mounts import MOST_IMAGES, films_in
 from dentalai.radiographs.preparation import new_findings
-from dentalai.terminology import CONCEPTS
+from dentalai.radiographs.structures import add_structures
+from dentalai.terminology import CONCEPTS, INTRAORAL
 
 TASK = "intraoral"
 TASKS = (classifier.TASK, TASK)
@@ -67,13 +69,17 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
     drawn = model.card.thresholds.get("drawn", model.card.classes[1:])
     masks = {name: mask for name in drawn if (mask := Mask.of(labels == model.card.classes.index(name))).area}
     findings.items = [Finding(id=name, concept=name) for name in masks]
+    installed = [task.id for task in tasks_of("segmentation", INTRAORAL) if task.id in models]
+    for task in installed:
+        masks.update(add_structures(findings, pixels, films, models[task]))
+        drawn = [*drawn, *models[task].card.classes]
     apply_rules(findings, masks)
     if others := [CONCEPTS[name].name.lower() for name in CLASSES if name not in drawn]:
         findings.not_assessed.append(
             f"{', '.join(others).capitalize()}: they need a model trained on them, as from PRAD-10K."
         )
     findings.not_assessed.append("Tooth numbers and caries: no installed model assesses them on an intraoral image.")
-    findings.models, findings.device = models.describe(TASKS), models.device(TASKS)
+    findings.models, findings.device = models.describe([*TASKS, *installed]), models.device([*TASKS, *installed])
     return Result(findings, radiograph, masks)
 
 

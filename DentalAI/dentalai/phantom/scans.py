@@ -50,7 +50,13 @@ def simulate(
     center_mm: tuple[float, float, float] = (0, 4, -2),
     tilt_deg: tuple[float, float, float] = (0, 0, 0),
 ) -> Phantom:
-    """Scan a random head. The field of view is a cylinder (diameter, height) around `center_mm` in head space."""
+    """Scan a random head. The same `seed` gives the same head, and `traits` fixes what it has, such as an implant.
+
+    The field of view is a cylinder (diameter, height) around `center_mm` in head space. The phantom has the `scan`,
+    and its `labels` with an FDI number in each tooth's voxels.
+
+        result = analyse(simulate(7, voxel_mm=0.3).scan)
+    """
     rng = np.random.default_rng(seed)
     head = random_head(rng, traits, anatomy)
     axes = rotation(*tilt_deg)

@@ -31,7 +31,8 @@ def load(path: Path, recipe: Mapping[str, Any], fingerprints: list[str]) -> dict
     except (EOFError, OSError, RuntimeError, pickle.UnpicklingError) as error:
         raise DentalAIError(f"{path} is damaged; delete it to start again") from error
     differences = [name for name in _MUST_MATCH if state["recipe"].get(name, recipe[name]) != recipe[name]]
-    differences += ["set of cases"] * (state.get("fingerprints", fingerprints) != fingerprints)
+    if state.get("fingerprints", fingerprints) != fingerprints:
+        differences.append("set of cases")
     if differences:
         raise DentalAIError(f"{path} is from a run with another {differences[0]}; delete it or choose another name")
     return state

@@ -13,15 +13,17 @@ from dentalai.datasets.aligned_panoramics import AlignedPanoramic, number_of
 from dentalai.datasets.aligned_scans import AlignedScan
 from dentalai.datasets.augmentation.intensity import unit_range
 from dentalai.datasets.cases import Case, ScanCase
-from dentalai.datasets.index import Entry, annotated, find_entries
+from dentalai.datasets.index import Entry, annotated, find_entries, for_task
+from dentalai.datasets.labels import MARK_LABELS
 from dentalai.datasets.pseudo_labels import with_teeth
 from dentalai.datasets.samplers.canines import generated_canines
+from dentalai.datasets.samplers.structures import StructureScan
 from dentalai.datasets.simulated import SIMULATED
 from dentalai.datasets.training_data import DataSet, DiskCache, TrainingData
 from dentalai.datasets.validation import Validation
 from dentalai.errors import DentalAIError
 from dentalai.imaging.resampling import whole
-from dentalai.panoramic import canine_models
+from dentalai.models.tasks import task_named
 from dentalai.panoramic.instances import Network
 from dentalai.phantom.meshes import Anatomy, load_anatomy
 from dentalai.training.recipe import ANNOTATIONS, Recipe, Source
@@ -61,7 +63,9 @@ def load_data(recipe: Recipe, data: Path | None, cases: Path | None, scratch: Pa
     validation.conclude(skip_faulty=skip_faulty)
     if real and not by_role["train"]:
         raise DentalAIError("; ".join(["no labelled image is left to learn from", *validation.notes[:2]]))
-    training, held_out = (_material(by_role[role], real, recipe, anatomy, scratch) for role in ("train", "validation"))
+    training, held_out = (
+        _training_data(by_role[role], real, recipe, anatomy, scratch) for role in ("train", "validation")
+    )
     for source in (source for source in recipe.sources if source.layout == "simulated"):
         made = SIMULATED[source.kind](np.random.default_rng(recipe.seed), anatomy, source.count) if source.count else []
         simulated = DiskCache.of((_held(case, source, recipe) for case in made), scratch)
@@ -84,13 +88,14 @@ def _read(
     if folder is None:
         raise DentalAIError("this recipe reads your own cases; give their folder with --cases")
     entries, notes = find_entries(folder, source.kind, source.layout, source.labels), []
+    entries = for_task(entries, recipe.task)
     if source.annotations:
         bundled = ANNOTATIONS / source.annotations
         entries = annotated(entries, bundled if bundled.is_file() else Path(data or "", source.annotations))
     if not entries and source.layout != "added":
         raise DentalAIError(f"{folder} holds no {source.kind} image")
 
-    def held() -> Iterator[Case | AlignedScan]:
+    def held() -> Iterator[Case | AlignedScan | StructureScan]:
         for case in validation.sound_cases(entries, recipe.task, labelled=source.layout != "unlabelled"):
             entry = validation.entries[-1]
             # Two folders may use one name for different patients.
@@ -115,7 +120,7 @@ def _divided(everything: Sequence[_Read], validation: Validation, recipe: Recipe
     return by_role
 
 
-def _material(
+def _training_data(
     chosen: Sequence[_Read], sources: Sequence[Source], recipe: Recipe, anatomy: Anatomy, scratch: Path
 ) -> TrainingData:
     sets, labels = [], set[str]()
@@ -126,16 +131,21 @@ def _material(
             cases = _with_generated(DiskCache([one.path for one in own]), source, recipe, scratch)
             reads_whole = _reads_whole(source, recipe)
             sets.append(DataSet(cases, source.kind, source.share, tuple(covers), reads_whole, source.pixel_mm))
-            labels |= used | {name for names in canine_models.CLASSES.values() for name in names if source.generate}
+            labels |= used | set(MARK_LABELS) if source.generate else used
     return TrainingData(anatomy, sets, frozenset(labels), scratch)
 
 
 def _reads_whole(source: Source, recipe: Recipe) -> bool:
-    return source.kind != "panoramic" or (recipe.task in canine_models.CLASSES and "window" not in recipe.preprocessing)
+    task_type = task_named(recipe.task).type
+    if task_type == "marks" and "window" not in recipe.preprocessing:
+        return True
+    return source.kind != "panoramic" or task_type == "segmentation"
 
 
-def _held(case: Case | ScanCase, source: Source, recipe: Recipe) -> Case | AlignedScan:
+def _held(case: Case | ScanCase, source: Source, recipe: Recipe) -> Case | AlignedScan | StructureScan:
     """No larger than the model needs it."""
+    if isinstance(case, ScanCase) and case.structures is not None:
+        return StructureScan.of(case, recipe.preprocessing["voxel_mm"])
     if isinstance(case, ScanCase):
         return AlignedScan.of(case, min(recipe.preprocessing.get("voxel_mm", 0.5), 1.0))
     if not _reads_whole(source, recipe) or source.generate:
@@ -161,8 +171,9 @@ def _described(recipe: Recipe, real: Mapping[str, int]) -> str:
         counts[f"simulated {_things(source)}"] += source.count
     counts["generated from those"] = sum(source.generate for source in recipe.sources)
     parts = [f"{count} {what}" for what, count in counts.items() if count]
-    endless = not recipe.sources or any((s.layout, s.kind) == ("simulated", "cbct") for s in recipe.sources)
-    return "; ".join(filter(None, [", ".join(parts + ["simulated scans"] * endless), recipe.remark]))
+    if not recipe.sources or any((s.layout, s.kind) == ("simulated", "cbct") for s in recipe.sources):
+        parts.append("simulated scans")
+    return "; ".join(filter(None, [", ".join(parts), recipe.remark]))
 
 
 def _things(source: Source) -> str:

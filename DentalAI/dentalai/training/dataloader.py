@@ -11,10 +11,12 @@ from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from dentalai.datasets.augmentation.cbct import Sample
 from dentalai.datasets.training_data import TrainingData
+from dentalai.models.tasks import task_named
+from dentalai.terminology import CBCT
 from dentalai.training.distributed import ProcessGroup
 from dentalai.training.losses import Batch
 from dentalai.training.recipe import Recipe
-from dentalai.training.tasks import task_of
+from dentalai.training.task_types import setup_of
 
 _MOST_WORKERS = 16
 
@@ -30,7 +32,7 @@ class _SampleStream(IterableDataset[Sample]):
             cv2.setNumThreads(1)
             sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(1)
         rng = np.random.default_rng([self.recipe.seed, *self.seeds, worker.id if worker else 0])
-        return task_of(self.recipe).samples(rng, self.training_data, **self.recipe.preprocessing)
+        return setup_of(self.recipe).samples(rng, self.training_data, **self.recipe.preprocessing)
 
 
 def batches(
@@ -39,7 +41,7 @@ def batches(
     stream = _SampleStream(recipe, training_data, seeds)
     if not workers:
         return iter(DataLoader(stream, size))
-    if not recipe.task.startswith("cbct"):
+    if CBCT not in task_named(recipe.task).modalities:
         next(iter(stream))  # so that the cases are prepared once, and not by each worker
     # A forked process would inherit the locks of the runtimes' threads.
     return iter(DataLoader(stream, size, num_workers=workers, prefetch_factor=4, multiprocessing_context="spawn"))

@@ -20,7 +20,7 @@ from dentalai.training.losses import Batch
 from dentalai.training.optimiser import optimisers_for, rate_factor
 from dentalai.training.progress import Progress
 from dentalai.training.recipe import Recipe
-from dentalai.training.tasks import task_of
+from dentalai.training.task_types import setup_of
 
 _MOST_STEPS_BETWEEN, _MOST_SECONDS_BETWEEN = 50, 60
 
@@ -30,7 +30,7 @@ class _Objective(nn.Module):
 
     def __init__(self, network: nn.Module, recipe: Recipe, device: torch.device) -> None:
         super().__init__()
-        self.network, self._recipe, self._device, self._task = network, recipe, device, task_of(recipe)
+        self.network, self._recipe, self._device, self._task = network, recipe, device, setup_of(recipe)
         self._layout = torch.channels_last_3d if self._task.network == "unet3d" else torch.channels_last
         self.half_type = None
         if device.type == "cuda":

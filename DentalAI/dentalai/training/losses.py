@@ -3,16 +3,29 @@
 from typing import Any
 
 import torch
+from monai.losses.dice import DiceLoss
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from dentalai.cbct import channels
 
 Batch = dict[str, Tensor]
+_SURELY_ABSENT = -20.0
 
 
 def dice_loss(probability: Tensor, truth: Tensor) -> Tensor:
     return 1 - (2 * (probability * truth).sum() + 1) / (probability.sum() + truth.sum() + 1)
+
+
+def segmentation(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
+    """Each class on its own, since structures may overlap. A class that a sample's set does not label is left out."""
+    truth, logits = batch["truth"], network(batch["image"]).float()
+    if logits.shape != truth.shape:
+        logits = F.interpolate(logits, truth.shape[2:], mode="bilinear")
+    labelled = batch["labelled"].reshape(*batch["labelled"].shape, *[1] * (truth.ndim - 2))
+    logits = torch.where(labelled, logits, _SURELY_ABSENT)
+    dice = DiceLoss(sigmoid=True, batch=True, smooth_nr=1, smooth_dr=1)
+    return {"entropy": F.binary_cross_entropy_with_logits(logits, truth), "dice": dice(logits, truth)}
 
 
 def localisation(network: nn.Module, batch: Batch) -> dict[str, Tensor]:

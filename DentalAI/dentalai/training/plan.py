@@ -7,7 +7,8 @@ from typing import Any
 from dentalai.errors import DentalAIError
 from dentalai.models.card import Card
 from dentalai.models.store import folder_of
-from dentalai.models.tasks import purpose_of
+from dentalai.models.tasks import task_named
+from dentalai.terminology import CBCT
 from dentalai.training.recipe import Recipe, read_recipe
 
 _FOLDS = 5
@@ -16,7 +17,7 @@ _FINE_TUNING_STEPS, _FINE_TUNING_RATE = 400, 0.15
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    """Paths are text, so that it passes to another process as JSON."""
+    """What `train` is asked for. Paths are text, so that it passes to another process as JSON."""
 
     #: A bundled recipe's name, or a file.
     recipe: str
@@ -73,19 +74,20 @@ class Plan:
 
 def usual_labels(recipe: Recipe) -> dict[str, str]:
     """The new names that its first set gives to labels."""
-    binary = {"panoramic-caries": "caries", "canine-detection": "impacted"}.get(recipe.task)
+    binary = task_named(recipe.task).mask_label
     return {**({"255": binary} if binary else {}), **next((source.labels for source in recipe.sources), {})}
 
 
 def _for_own_cases(recipe: Recipe) -> dict[str, Any]:
-    first, *others = purpose_of(recipe.task).kinds
+    first, *others = task_named(recipe.task).modalities
     data: list[dict[str, Any]] = [{"kind": first, "labels": usual_labels(recipe)}]
     data += [{"kind": kind, "layout": "added"} for kind in others]
-    if first == "cbct":  # they keep up what a few scans cannot show: children, implants, wrong headers
+    # Simulated scans keep up what a few real ones cannot show: children, implants and wrong headers.
+    if first == CBCT and task_named(recipe.task).type != "segmentation":
         data.append({"kind": first, "layout": "simulated", "share": 0.5})
-    terms = "As for the images that it learned from." + " Trained with ultralytics (AGPL-3.0)." * (
-        "AGPL" in recipe.terms
-    )
+    terms = "As for the images that it learned from."
+    if "AGPL" in recipe.terms:
+        terms += " Trained with ultralytics (AGPL-3.0)."
     return {"data": data, "folds": recipe.folds or _FOLDS, "self_label_at": [], "remark": "", "terms": terms}
 
 

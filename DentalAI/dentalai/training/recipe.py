@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dentalai.errors import DentalAIError
+from dentalai.terminology import MODALITIES
 
 FOLDER = Path(__file__).with_name("recipes")
 #: The labels that were made for the bundled recipes' images.
@@ -36,7 +37,7 @@ class Source:
     terms: str = ""
 
     def __post_init__(self) -> None:
-        if self.kind not in ("cbct", "panoramic", "intraoral"):
+        if self.kind not in MODALITIES:
             raise ValueError(f"kind must be cbct, panoramic or intraoral, not {self.kind!r}")
         if not self.share > 0:
             raise ValueError(f"share must be above 0, not {self.share}")
@@ -68,7 +69,7 @@ class Recipe:
     encoder_rate: float = 1.0
     #: The steps after which the network labels the unlabelled sets itself, and learns from them too.
     self_label_at: list[int] = field(default_factory=list)
-    #: For the intraoral task, those to learn, if not all.
+    #: For the intraoral task and for structures, those to learn, if not all.
     classes: list[str] = field(default_factory=list)
     #: Settings that replace the preset's.
     network: dict[str, Any] = field(default_factory=dict)

@@ -15,13 +15,15 @@ import torch
 from safetensors.torch import load
 
 from dentalai import networks
+from dentalai.datasets.labels import KNOWN, structure_label
 from dentalai.datasets.samplers.cbct_slices import fitted_proportions
-from dentalai.datasets.training_data import TrainingData
+from dentalai.datasets.training_data import TrainingData, required
 from dentalai.errors import DentalAIError
 from dentalai.models.card import WEIGHTS_FILE, Card
 from dentalai.models.export import write_model
 from dentalai.models.runtime import Models, network_runner
 from dentalai.models.store import folder_of
+from dentalai.models.tasks import task_named
 from dentalai.system import atomic
 from dentalai.training import dataloader
 from dentalai.training.data import DataSplit, load_data, pseudo_labelled
@@ -31,7 +33,7 @@ from dentalai.training.losses import Batch
 from dentalai.training.plan import Plan, scratch_folder
 from dentalai.training.progress import Progress
 from dentalai.training.recipe import Recipe
-from dentalai.training.tasks import input_shape, task_of
+from dentalai.training.task_types import input_shape, setup_of
 
 #: Takes each step's progress, and each remark as text.
 Report = Callable[[Progress | str], None]
@@ -48,21 +50,31 @@ def check(plan: Plan) -> list[str]:
 def train(plan: Plan, report: Report = print, recipe: Recipe | None = None) -> Card | None:
     """Train a model into the new folder `plan.out`. A run that was stopped resumes from `<out>.checkpoint`.
 
-    `recipe` stands in for the plan's. Under `torchrun`, only the first process gets the card.
+    `report` gets each step's progress, and remarks as text. `recipe` stands in for the plan's. It returns the new
+    model's card; under `torchrun`, only to the first process.
+
+        train(Plan(recipe="panoramic-teeth", cases="my-cases", start="panoramic-teeth", out="my-model"))
     """
     recipe, out = recipe or plan.to_recipe(), Path(plan.out)
     if out.exists():
         raise DentalAIError(f"{out} already exists; choose a new folder for the model")
-    task, checkpoint = task_of(recipe), out.with_name(f"{out.name}.checkpoint")
+    setup_of(recipe)  # it refuses a faulty recipe before any data is read
+    checkpoint = out.with_name(f"{out.name}.checkpoint")
     with process_group() as group, _scratch(out, group) as scratch:
         report = report if group.is_rank_zero else lambda _: None
+        split = None
+        if task_named(recipe.task).type == "segmentation" and not setup_of(recipe).classes:
+            split = _loaded(plan, recipe, scratch)
+            recipe = replace(recipe, classes=_structures_in(recipe, split))
+            report(f"it learns {', '.join(recipe.classes)}")
+        task = setup_of(recipe)
         torch.manual_seed(recipe.seed)
         settings = networks.settings_for(task.network, recipe.preset, {**recipe.network, **task.fixed_settings})
         network = networks.build(task.network, settings)
         parent = _start_from(network, folder_of(plan.start)) if plan.start else None
         if recipe.pretrained and group.is_rank_zero and not checkpoint.exists():
             _start_encoder(network, plan.encoder)
-        split = _loaded(plan, recipe, scratch)
+        split = split or _loaded(plan, recipe, scratch)
         for note in split.notes:
             report(note)
         training_data, validation = _with_teeth(recipe, split)
@@ -88,9 +100,8 @@ def train(plan: Plan, report: Report = print, recipe: Recipe | None = None) -> C
         if not group.is_rank_zero:
             return None
         if run.best:
-            report(
-                f"{'stopped early; ' * (run.step < recipe.steps)}keeping step {run.best['step']}, the best validated"
-            )
+            kept = f"keeping step {run.best['step']}, the best validated"
+            report(f"stopped early; {kept}" if run.step < recipe.steps else kept)
         run.finish()
         card = Card(
             name=out.name,
@@ -112,6 +123,13 @@ def train(plan: Plan, report: Report = print, recipe: Recipe | None = None) -> C
 def _loaded(plan: Plan, recipe: Recipe, scratch: Path) -> DataSplit:
     data, cases = (Path(folder) if folder else None for folder in (plan.data, plan.cases))
     return load_data(recipe, data, cases, scratch, skip_faulty=plan.skip_faulty)
+
+
+def _structures_in(recipe: Recipe, split: DataSplit) -> list[str]:
+    """The labels that no other task is for; if there are none, all of them."""
+    labels = split.training.labels
+    known = map(structure_label, KNOWN[task_named(recipe.task).modalities[0]])
+    return sorted(required(list(labels - {*known} or labels), "labelled structure"))
 
 
 @contextmanager
@@ -163,7 +181,7 @@ def _start_encoder(network: Any, encoder: str | None) -> None:
 
 def _with_teeth(recipe: Recipe, split: DataSplit) -> list[TrainingData]:
     materials = [split.training, split.validation]
-    if not task_of(recipe).needs_teeth:
+    if not setup_of(recipe).needs_teeth:
         return materials
     teacher = Models()["panoramic-teeth"]
     return [pseudo_labelled(training_data, teacher.outputs, teacher.card.preprocessing) for training_data in materials]

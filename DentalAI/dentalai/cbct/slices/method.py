@@ -3,7 +3,7 @@
 The division says where each number belongs. A number goes only to a tooth whose sections the detector saw there.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 from scipy.special import log_softmax
@@ -11,6 +11,7 @@ from scipy.special import log_softmax
 from dentalai import teeth
 from dentalai.cbct import arch, charting, zones
 from dentalai.cbct.localisation import Localisation, kind_shares
+from dentalai.cbct.morphometry import ToothMorphometry
 from dentalai.cbct.slices import baseline, detections
 from dentalai.cbct.slices.detections import Detections
 from dentalai.cbct.slices.division import divide
@@ -49,7 +50,8 @@ Blocks = dict[teeth.Jaw, Callable[[float], Array]]
 
 def detect(
     scan: Volume, localisation: Localisation, models: Models, findings: ScanFindings, step: Callable[[str], None]
-) -> dict[str, Volume]:
+) -> tuple[dict[str, Volume], Mapping[str, ToothMorphometry]]:
+    """Add the teeth with their boxes. This method gives neither outlines nor shapes."""
     step("Finding the zones")
     scan = scan.around(localisation.window, 0.5)
     classes = detections.classify(scan, localisation, models["cbct-zones"], _CLASSIFIED_HEIGHTS)
@@ -76,7 +78,7 @@ def detect(
                 numbers += _number(own, blocks[jaw], model.card.fitted["proportions"])
     _report(findings, localisation, tracks, numbers, blocks)
     zones.assign(findings, [(track.jaw, *track.extent) for track in tracks])
-    return {}
+    return {}, {}
 
 
 def _read_slices(

@@ -1,6 +1,6 @@
 """The volume method: separate the teeth in 3D, then number them together along each arch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 from scipy import ndimage
@@ -8,7 +8,7 @@ from scipy import ndimage
 from dentalai import teeth
 from dentalai.cbct import arch, charting, zones
 from dentalai.cbct.localisation import Localisation
-from dentalai.cbct.rules import ScanOutlines, apply_rules
+from dentalai.cbct.morphometry import ToothMorphometry
 from dentalai.cbct.volume.candidates import Candidate
 from dentalai.cbct.volume.instances import Instances, separate
 from dentalai.charting.numbering import ToothNumber, number_jaw
@@ -27,7 +27,8 @@ _UNERUPTED_MM = 4.5
 
 def detect(
     scan: Volume, localisation: Localisation, models: Models, findings: ScanFindings, step: Callable[[str], None]
-) -> dict[str, Volume]:
+) -> tuple[dict[str, Volume], Mapping[str, ToothMorphometry]]:
+    """Add the teeth, implants and pontics. Returns their probability maps and the teeth's shapes, by ID."""
     step("Outlining the teeth")
     instances = separate(scan, localisation, models["cbct-outline"])
     step("Numbering the teeth")
@@ -70,9 +71,8 @@ def detect(
         segments[tooth.id] = _probability_map(candidate, instances)
 
     detected = {tooth.id: candidate for tooth, candidate in zip(findings.teeth, candidates, strict=True)}
-    apply_rules(findings, ScanOutlines(findings.frame, dict, detected))
     _fill_slices(findings, candidates)
-    return dict(sorted(segments.items(), key=lambda pair: (teeth.NUMBERS.get(pair[0], 99), pair[0])))
+    return dict(sorted(segments.items(), key=lambda pair: (teeth.NUMBERS.get(pair[0], 99), pair[0]))), detected
 
 
 def _is_substantial(candidate: Candidate) -> bool:

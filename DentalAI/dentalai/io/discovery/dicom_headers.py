@@ -81,7 +81,7 @@ def read_header(place: Place) -> Header | None:
             return _parsed(place, cast(IO[bytes], _StoppingAtZeros(file)))
         except Exception:  # pydicom raises many kinds for a damaged file
             is_image = any(name in start for name in _IMAGE_CLASSES) or not any(start[132:])
-            return Header(place, modality="CT" * (_CT_CLASS in start)) if is_image else None
+            return Header(place, modality="CT" if _CT_CLASS in start else "") if is_image else None
 
 
 def _parsed(place: Place, file: IO[bytes]) -> Header | None:

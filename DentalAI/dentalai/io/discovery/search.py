@@ -111,7 +111,8 @@ def found_among(places: Iterable[Place], archive: str = "") -> list[ImageSource]
             name = place.name.lower()
             try:
                 if is_volume_file(name):
-                    found += [one(True, place, *_data_beside(place, places))] * (not name.endswith(".seg.nrrd"))
+                    if not name.endswith(".seg.nrrd"):
+                        found.append(one(True, place, *_data_beside(place, places)))
                 elif name.endswith(_UNREAD_ARCHIVES) or (archive and name.endswith(".zip")):
                     found.append(one(False, place, problem=UNOPENED_ARCHIVE))
                 elif header := read_header(place):
@@ -136,7 +137,7 @@ def chosen(found: list[ImageSource], number: int | None, what: str, root: Path) 
     choices = [f"{n} ({one.description})" if one.description else n for n, one in zip(names, found, strict=True)]
     listed = "; ".join(f"{place}: {choice}" for place, choice in enumerate(choices[:20], 1))
     raise MultipleImagesError(
-        f"it holds {len(found)} {what}{'s' * (len(found) > 1)}; choose one by its number. {listed}", choices
+        f"it holds {len(found)} {what}{'s' if len(found) > 1 else ''}; choose one by its number. {listed}", choices
     )
 
 
@@ -179,5 +180,5 @@ def _zip_problem(error: Exception) -> str:
 def _described(volume: list[Header]) -> str:
     first = volume[0]
     size = f"{first.shape[2]} x {first.shape[1]} x {len(volume) * first.shape[0]} voxels"
-    parts = [f"series {first.series_number}" * bool(first.series_number), size]
+    parts = [f"series {first.series_number}" if first.series_number else "", size]
     return ", ".join(filter(None, parts)) + (f" of {first.spacing[0]:g} mm" if first.spacing else "")

@@ -27,6 +27,8 @@ FORMATS = {
 
 @dataclass(frozen=True)
 class Exports:
+    """The files that `write_result` adds for other software, such as `Exports(["report", "stl"])`."""
+
     formats: Sequence[str] = tuple(FORMATS)
     #: The files that the image was read from.
     source: ImageSource | None = None

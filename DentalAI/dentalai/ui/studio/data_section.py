@@ -9,7 +9,7 @@ from dentalai.datasets.added import added_cases
 from dentalai.errors import DentalAIError
 from dentalai.models import store
 from dentalai.models.card import Card
-from dentalai.models.tasks import PURPOSES
+from dentalai.models.tasks import TASKS
 from dentalai.scene import training_jobs
 from dentalai.system.settings import change_settings, settings
 from dentalai.ui import widgets
@@ -20,7 +20,7 @@ class DataSection:
     def __init__(self, progress: JobProgress, on_task: Callable[[], None]) -> None:
         self._progress = progress
         self.widget, form = widgets.section("Data")
-        self.task_choice = widgets.choice([purpose.title for purpose in PURPOSES.values()], on_task)
+        self.task_choice = widgets.choice([task.title for task in TASKS.values()], on_task)
         self.result_choice, self.patient_choice, self.status = widgets.choice(), widgets.choice(), widgets.label()
         self.folder = widgets.FolderField("the data set's folder", self._list_cases)
         self.folder.line.setText(str(settings().get("data_set") or ""))
@@ -38,7 +38,7 @@ class DataSection:
 
     @property
     def task(self) -> str:
-        return list(PURPOSES)[int(self.task_choice.currentIndex)]
+        return list(TASKS)[int(self.task_choice.currentIndex)]
 
     @property
     def models(self) -> list[str]:

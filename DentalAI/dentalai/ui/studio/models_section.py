@@ -8,7 +8,7 @@ import slicer
 
 from dentalai.models import store
 from dentalai.models.card import CARD_FILE, Card
-from dentalai.models.tasks import PURPOSES
+from dentalai.models.tasks import TASKS
 from dentalai.ui import widgets
 from dentalai.ui.studio.data_section import DataSection
 
@@ -48,7 +48,7 @@ class ModelsSection:
     def _import(self) -> None:
         if text := widgets.ask_for_file("Choose a model's ZIP, or the card.json in its folder"):
             name = store.import_model(Path(text).parent if Path(text).name == CARD_FILE else Path(text))
-            self._data.task_choice.setCurrentIndex(list(PURPOSES).index(Card.read(store.installed()[name]).task))
+            self._data.task_choice.setCurrentIndex(list(TASKS).index(Card.read(store.installed()[name]).task))
             self._on_change()
             self.model_choice.setCurrentText(name)
             self.refresh()

@@ -1,7 +1,7 @@
 """The sections together."""
 
 from dentalai import DISCLAIMER
-from dentalai.models.tasks import PURPOSES
+from dentalai.models.tasks import TASKS
 from dentalai.scene import workers
 from dentalai.scene.cbct.workspace import scan_workspace
 from dentalai.scene.radiograph.workspace import radiograph_workspace
@@ -45,7 +45,7 @@ class StudioPanel:
             workspace.listeners.remove(self.data.list_results)
 
     def _trained(self, task: str, name: str) -> None:
-        self.data.task_choice.setCurrentIndex(list(PURPOSES).index(task))
+        self.data.task_choice.setCurrentIndex(list(TASKS).index(task))
         self.refresh()
         for combo in (self.evaluation.model_choice, self.models.model_choice):
             combo.setCurrentText(name)

@@ -8,7 +8,7 @@ import qt
 
 from dentalai.errors import DentalAIError
 from dentalai.models import store
-from dentalai.models.tasks import PURPOSES
+from dentalai.models.tasks import TASKS
 from dentalai.scene import training_jobs
 from dentalai.system.settings import change_settings, settings
 from dentalai.training.plan import Plan
@@ -64,7 +64,7 @@ class TrainingSection:
             return
         if not Path(f"{plan.out}.checkpoint").exists() or plan.recipe not in self._recipes:
             return
-        self._data.task_choice.setCurrentIndex(list(PURPOSES).index(self._recipes[plan.recipe].task))
+        self._data.task_choice.setCurrentIndex(list(TASKS).index(self._recipes[plan.recipe].task))
         self._data.folder.line.setText(plan.cases)
         self._data.renames.setText(", ".join(f"{old}={new}" for old, new in plan.labels.items()))
         self._data.skip_faulty.setChecked(plan.skip_faulty)

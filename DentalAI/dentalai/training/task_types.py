@@ -1,4 +1,4 @@
-"""What can be trained: each task's network, samples and loss."""
+"""How each type of task is trained: its network, samples and loss."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,20 +9,29 @@ from torch import Tensor
 
 from dentalai.cbct import channels
 from dentalai.datasets.augmentation.cbct import Sample
-from dentalai.datasets.samplers import canines, cbct_slices, cbct_volume, image_type, intraoral, panoramic_teeth
+from dentalai.datasets.labels import structure_label
+from dentalai.datasets.samplers import (
+    canines,
+    cbct_slices,
+    cbct_volume,
+    image_type,
+    intraoral,
+    panoramic_teeth,
+    structures,
+)
 from dentalai.datasets.samplers import caries as caries_samplers
 from dentalai.errors import DentalAIError
-from dentalai.models.tasks import purpose_of
-from dentalai.panoramic import canine_models
+from dentalai.models.tasks import Task, TaskType, task_named
 from dentalai.panoramic import channels as panoramic
 from dentalai.periapical.classes import BACKGROUND, CLASSES
 from dentalai.radiographs import channels as image_types
+from dentalai.terminology import CBCT
 from dentalai.training import losses, radiograph_losses
 from dentalai.training.recipe import Recipe
 
 
 @dataclass(frozen=True)
-class Task:
+class TrainingSetup:
     network: str
     fixed_settings: Mapping[str, Any]
     classes: tuple[str, ...]
@@ -32,56 +41,74 @@ class Task:
     needs_teeth: bool = False
 
 
-def _intraoral(names: Sequence[str]) -> Task:
+def _intraoral(names: Sequence[str]) -> TrainingSetup:
     classes = (BACKGROUND, *names)
     samples = partial(intraoral.intraoral_samples, classes=classes)
-    return Task("prnet", {"outputs": len(classes)}, classes, samples, radiograph_losses.intraoral, needs_teeth=True)
+    return TrainingSetup(
+        "prnet", {"outputs": len(classes)}, classes, samples, radiograph_losses.intraoral, needs_teeth=True
+    )
 
 
-TASKS = {
-    "cbct-survey": Task(
+def _marks(classes: tuple[str, ...]) -> TrainingSetup:
+    samples = partial(canines.canine_samples, classes=classes)
+    return TrainingSetup("yolo_seg", {"outputs": len(classes)}, classes, samples, losses.detector, needs_teeth=True)
+
+
+def _segmentation(task: Task, classes: tuple[str, ...]) -> TrainingSetup:
+    """Until the data has been read, a recipe that names no classes has one output."""
+    settings: dict[str, Any] = {"outputs": len(classes) or 1}
+    if CBCT in task.modalities:
+        samples = partial(structures.scan_samples, classes=classes)
+        return TrainingSetup("unet3d", {**settings, "full_resolution": True}, classes, samples, losses.segmentation)
+    samples = partial(structures.radiograph_samples, classes=classes)
+    return TrainingSetup("unet", settings, classes, samples, losses.segmentation)
+
+
+#: The types whose classes are always the same.
+_FIXED: dict[TaskType, TrainingSetup] = {
+    "localisation": TrainingSetup(
         "unet3d",
         {"outputs": channels.SURVEY_OUTPUTS, "full_resolution": False},
         channels.KINDS,
         cbct_volume.localisation_samples,
         losses.localisation,
     ),
-    "cbct-orientation": Task(
+    "orientation": TrainingSetup(
         "unet3d",
         {"outputs": 2 * len(channels.DIRECTIONS), "full_resolution": False},
         channels.DIRECTIONS,
         cbct_volume.orientation_samples,
         losses.orientation,
     ),
-    "cbct-outline": Task(
+    "tooth_outlines": TrainingSetup(
         "unet3d",
         {"outputs": len(channels.OUTLINE_CLASSES), "full_resolution": True},
         channels.OUTLINE_CLASSES,
         cbct_volume.outline_samples,
         losses.outline,
     ),
-    "cbct-zones": Task(
+    "zones": TrainingSetup(
         "mini_vgg",
         {"outputs": len(channels.SLICE_CLASSES)},
         channels.SLICE_CLASSES,
         cbct_slices.zone_samples,
         losses.zones,
     ),
-    "cbct-blocks": Task(
+    "blocks": TrainingSetup(
         "yolo",
         {"outputs": len(channels.DETECTOR_CLASSES)},
         channels.DETECTOR_CLASSES,
         cbct_slices.detector_samples,
         losses.detector,
     ),
-    "panoramic-teeth": Task(
+    "tooth_instances": TrainingSetup(
         "tooth_net",
         {"classes": len(panoramic.TOOTH_CLASSES) + 1, "areas": len(panoramic.RESTORATIONS)},
         (*panoramic.TOOTH_CLASSES, "unerupted", *panoramic.RESTORATIONS),
         panoramic_teeth.tooth_samples,
         radiograph_losses.teeth,
     ),
-    "panoramic-caries": Task(
+    "lesions": TrainingSetup(
         "dcdnet",
         {"outputs": len(panoramic.CARIES_TYPES)},
         panoramic.CARIES_TYPES,
@@ -89,7 +116,7 @@ TASKS = {
         radiograph_losses.caries,
         needs_teeth=True,
     ),
-    "radiograph-survey": Task(
+    "image_type": TrainingSetup(
         "fpn",
         {"outputs": image_types.SURVEY_OUTPUTS},
         image_types.VIEWS,
@@ -97,45 +124,39 @@ TASKS = {
         radiograph_losses.image_type,
         needs_teeth=True,
     ),
-    "intraoral": _intraoral(CLASSES),
-    **{
-        task: Task(
-            "yolo_seg",
-            {"outputs": len(classes)},
-            classes,
-            partial(canines.canine_samples, classes=classes),
-            losses.detector,
-            needs_teeth=True,
-        )
-        for task, classes in canine_models.CLASSES.items()
-    },
 }
 
 
-_PER_TOOTH = Task(
+_PER_TOOTH = TrainingSetup(
     "faster_rcnn",
     {"outputs": len(cbct_slices.TOOTH_CLASSES)},
     cbct_slices.TOOTH_CLASSES,
     partial(cbct_slices.detector_samples, per_tooth=True),
     losses.region_detector,
 )
-_BASELINES = {"cbct-blocks": ("faster_rcnn",), "intraoral": ("fpn", "unet"), "panoramic-caries": ("fpn", "unet")}
+_BASELINES = {"blocks": ("faster_rcnn",), "intraoral_classes": ("fpn", "unet"), "lesions": ("fpn", "unet")}
 
 
-def task_of(recipe: Recipe) -> Task:
-    purpose_of(recipe.task)
-    task = TASKS[recipe.task]
-    if recipe.classes:
-        if recipe.task != "intraoral" or "tooth" not in recipe.classes or not set(recipe.classes) <= set(CLASSES):
-            raise DentalAIError(f"only intraoral takes `classes`: tooth, and any others of {', '.join(CLASSES)}")
-        task = _intraoral(recipe.classes)
-    if recipe.architecture not in ("", *(others := _BASELINES.get(recipe.task, ()))):
-        raise DentalAIError(
-            f"{recipe.task} has no baseline {recipe.architecture!r}; it has {', '.join(others) or 'none'}"
-        )
+def setup_of(recipe: Recipe) -> TrainingSetup:
+    task = task_named(recipe.task)
+    setup = _usual_setup(task, tuple(recipe.classes))
+    if recipe.architecture not in ("", *(others := _BASELINES.get(task.type, ()))):
+        raise DentalAIError(f"{task.id} has no baseline {recipe.architecture!r}; it has {', '.join(others) or 'none'}")
     if recipe.architecture == _PER_TOOTH.network:
         return _PER_TOOTH
-    return replace(task, network=recipe.architecture or task.network)
+    return replace(setup, network=recipe.architecture or setup.network)
+
+
+def _usual_setup(task: Task, classes: tuple[str, ...]) -> TrainingSetup:
+    if task.type == "segmentation":
+        return _segmentation(task, tuple(map(structure_label, classes)) or task.classes)
+    if task.type == "intraoral_classes":
+        if classes and ("tooth" not in classes or not set(classes) <= set(CLASSES)):
+            raise DentalAIError(f"the `classes` of {task.id} are tooth, and any others of {', '.join(CLASSES)}")
+        return _intraoral(classes or CLASSES)
+    if classes:
+        raise DentalAIError(f"{task.id} takes no `classes`; only intraoral and the tasks for structures do")
+    return _marks(task.classes) if task.type == "marks" else _FIXED[task.type]
 
 
 def input_shape(preprocessing: Mapping[str, Any]) -> tuple[int, ...]:

@@ -1,0 +1,98 @@
+"""A user trains a segmentation of a structure that DentalAI does not know, and Detect then outlines it."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from dentalai.commands import main
+from dentalai.errors import DentalAIError
+from dentalai.geometry import Grid
+from dentalai.io.itk_files import write_image
+from dentalai.io.seg_nrrd import read_segments, write_segmentation
+from dentalai.models.tiling import tiled
+from dentalai.terminology import Style, concept_of
+from dentalai.training.recipe import read_recipe
+from dentalai.volume import Volume
+from helpers.training_runs import trained
+
+
+def write_scan(folder, seed):
+    """A bright ball with a brighter core, whose labels overlap."""
+    rng, grid = np.random.default_rng(seed), Grid.around(0, (40, 40, 40), 0.8)
+    radius = np.linalg.norm(grid.coordinates(rng.uniform(-4, 4, 3)), axis=0)
+    values = np.select([radius < 4, radius < 9, radius < 15], [2500, 1200, 0], -1000) + rng.normal(0, 40, grid.shape)
+    folder.mkdir(parents=True, exist_ok=True)
+    write_image(Volume(values.astype(np.int16), grid).to_itk(), folder / f"{seed}.nrrd")
+    segments = {"Lower Jawbone": 9, "Odontoma": 4}
+    segments = {name: Volume((radius < size).astype(np.float32), grid) for name, size in segments.items()}
+    write_segmentation(folder / f"{seed}.seg.nrrd", segments, grid, lambda name: Style(name, concept_of("other")))
+
+
+def figures(capsys, task, data, model, *more):
+    capsys.readouterr()
+    assert main(["evaluate", "--task", task, "--data", str(data), "--model", str(model), *more]) == 0
+    return {name: figure["value"] for name, figure in json.loads(capsys.readouterr().out)["figures"].items()}
+
+
+def test_overlapping_structures_of_a_scan_are_learned_measured_and_detected(tmp_path, capsys):
+    for seed in range(4):
+        write_scan(tmp_path / ("new" if seed == 3 else "cases"), seed)
+    recipe = replace(
+        read_recipe("cbct-structures"),
+        steps=120,
+        learning_rate=0.02,
+        network={"widths": [8, 16], "depths": [1, 1]},
+        preprocessing={"voxel_mm": 0.8, "patch": [24, 24, 24]},
+    )
+    model = tmp_path / "model"
+    card, _ = trained(recipe, model, cases=tmp_path / "cases")
+    assert card.classes == ["mandible", "odontoma"]
+    measured = figures(capsys, "cbct-structures", tmp_path / "new", model, "-o", str(tmp_path / "evaluation"))
+    assert min(measured["mandible_dice"], measured["odontoma_dice"]) > 0.7
+    assert measured["mandible_hd95_mm"] < 3
+
+    assert main(["cbct", str(tmp_path / "new/3.nrrd"), "-o", str(tmp_path), "--model", str(model)]) == 0
+    jaw, odontoma = json.loads((tmp_path / "3/findings.json").read_bytes())["structures"]
+    assert (jaw["concept"], odontoma["concept"]) == ("mandible", "odontoma")
+    segments = read_segments(tmp_path / "3/segments.seg.nrrd")
+    stored_mm3 = segments["mandible"].inside.sum() * segments["mandible"].grid.voxel_mm3
+    assert jaw["measurements"][0]["value"] == pytest.approx(stored_mm3, rel=0.05)
+    assert segments["mandible"].code == "91609006"
+
+
+def write_panoramic(folder, panoramic, seed):
+    """The phantom with a white disc somewhere."""
+    pixels = panoramic.radiograph.pixels.copy()
+    rows, columns = np.indices(pixels.shape)
+    y, x = np.random.default_rng(seed).uniform(0.15, 0.85, 2) * pixels.shape
+    disc = np.hypot(rows - y, columns - x) < 0.09 * len(pixels)
+    pixels[disc] = pixels.max()
+    for name, values in (("images", pixels), ("masks", disc.astype(np.uint8) * 255)):
+        (folder / name).mkdir(parents=True, exist_ok=True)
+        Image.fromarray(values).save(folder / name / f"{seed}.png")
+
+
+def test_a_structure_of_a_panoramic_is_learned_from_masks_once_its_value_has_a_name(panoramic, tmp_path, capsys):
+    for seed in range(5):
+        write_panoramic(tmp_path / ("new" if seed == 4 else "cases"), panoramic, seed)
+    recipe = replace(
+        read_recipe("panoramic-structures"), steps=150, learning_rate=0.02, preprocessing={"size": [96, 48]}
+    )
+    with pytest.raises(DentalAIError, match="'255' has no name"):
+        trained(recipe, tmp_path / "unnamed", cases=tmp_path / "cases")
+    model = tmp_path / "model"
+    trained(replace(recipe, data=[{"labels": {"255": "Salivary stone"}}]), model, cases=tmp_path / "cases")
+    assert figures(capsys, "panoramic-structures", tmp_path / "new", model)["salivary_stone_dice"] > 0.6
+
+    image = str(tmp_path / "new/images/4.png")
+    assert main(["panoramic", image, "-o", str(tmp_path), "--model", str(model), "--export", "csv"]) == 0
+    assert "Salivary stone: area" in capsys.readouterr().out
+    assert "Salivary stone" in (tmp_path / "4/structures.csv").read_text(encoding="utf-8")
+
+
+def test_tiles_leave_no_seam():
+    image = np.random.default_rng(0).random((8, 120, 200)).astype(np.float16)
+    assert np.array_equal(tiled(lambda batch: np.concatenate([batch, -batch], 1), image), [image, -image])
