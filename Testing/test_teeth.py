@@ -40,7 +40,9 @@ def test_training_learns_a_numbered_primary_tooth_as_primary():
     assert [label_for(text, "panoramic", {}) for text in ("55", "tooth_85", "URE")] == ["primary"] * 3
 
 
-def test_every_snomed_code_of_the_concepts_and_quantities_is_one_that_dicom_knows():
+def test_dicom_knows_every_snomed_code_but_that_of_caries():
     known = {code.value for code in codes.SCT.concepts.values()}
     rows = [*terminology.CONCEPTS.values(), *terminology.QUANTITIES.values()]
-    assert {row.code.value for row in rows if row.code.scheme == "SCT"} <= known
+    assert {row.code.meaning for row in rows if row.code.scheme == "SCT" and row.code.value not in known} == {
+        "Dental caries"
+    }

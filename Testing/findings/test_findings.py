@@ -98,7 +98,7 @@ def test_a_second_kind_of_lesion_has_its_own_threshold_and_verdicts(panoramic, m
     ]
     read = read_result(dentalai.write_result(result, panoramic.radiograph, tmp_path / "out"), panoramic.radiograph)
     assert "Suspected apical periodontitis: Apical 1; Apical 3. Not measured." in read.findings.summary()
-    assert tables(read.findings)["structures"]["Area (px)"] == [81, 81]
+    assert tables(read.findings)["structures"]["Area (mm2)"] == [round(findings.area_mm2(81), 1)] * 2
     assert read.findings.get("apical_2").score == 0.5
     assert read.findings.style("apical_1").concept.code.meaning == "Apical periodontitis"
 

@@ -22,7 +22,7 @@ import vtk  # noqa: E402
 
 from dentalai import teeth  # noqa: E402
 from dentalai.errors import DentalAIError  # noqa: E402
-from dentalai.geometry import (
+from dentalai.geometry import (  # noqa: E402
     Grid,
     rotation,
 )

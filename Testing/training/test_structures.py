@@ -76,7 +76,7 @@ def write_panoramic(folder, panoramic, seed):
 
 
 def test_a_structure_of_a_panoramic_is_learned_from_masks_once_its_value_has_a_name(panoramic, tmp_path, capsys):
-    for seed in range(5):
+    for seed in range(16):
         write_panoramic(tmp_path / ("new" if seed == 4 else "cases"), panoramic, seed)
     recipe = replace(
         read_recipe("panoramic-structures"), steps=150, learning_rate=0.02, preprocessing={"size": [96, 48]}
@@ -84,7 +84,7 @@ def test_a_structure_of_a_panoramic_is_learned_from_masks_once_its_value_has_a_n
     with pytest.raises(DentalAIError, match="'255' has no name"):
         trained(recipe, tmp_path / "unnamed", cases=tmp_path / "cases")
     model = tmp_path / "model"
-    trained(replace(recipe, data=[{"labels": {"255": "Salivary stone"}}]), model, cases=tmp_path / "cases")
+    trained(replace(recipe, data=[{"labels": {"255": "Salivary stone"}}]), model, cases=tmp_path / "cases", folds=0)
     assert figures(capsys, "panoramic-structures", tmp_path / "new", model)["salivary_stone_dice"] > 0.6
 
     image = str(tmp_path / "new/images/4.png")

@@ -92,7 +92,7 @@ class Findings(ABC):
             return Style(finding.title(self.notation), finding.definition)
         if fdi := teeth.NUMBERS.get(segment_id):  # Undo can bring back the segment of a tooth that was deleted
             return Style(self.label(fdi), tooth_concept(fdi))
-        return Style(segment_id, CONCEPTS["other"])
+        return Style(segment_id.replace("_", " ").capitalize(), CONCEPTS["other"])
 
     def is_own(self, segment_id: str) -> bool:
         """Whether DentalAI names that segment, and not the user."""

@@ -30,6 +30,8 @@ _REACH = 6.0
 _SAME_LESION_GAP = 4.0
 # The network's marks of this size are real about half as often as large ones that it is as sure of.
 _HALF_SCORE_MM2 = 1.5
+# The lips' gap and the spine lie over the front teeth, so a shadow there is far less often a lesion.
+_ANTERIOR_WEIGHT = 0.5
 # A region that covers this much of each of two neighbours is a lesion in both.
 _SECOND_TOOTH_MM2 = 2.0
 # So large a lesion may have left too little of its crown for the tooth model to outline.
@@ -176,4 +178,6 @@ def _is_same_lesion(a: _Region, b: _Region, outlines: Mapping[Tooth, Mask], fram
 
 def _score(region: _Region, frame: CanonicalFrame) -> float:
     area_mm2 = frame.area_mm2(region.mask.area)
-    return region.probability * area_mm2 / (area_mm2 + _HALF_SCORE_MM2)
+    score = region.probability * area_mm2 / (area_mm2 + _HALF_SCORE_MM2)
+    is_anterior = region.tooth is not None and region.tooth.fdi is not None and teeth.is_anterior(region.tooth.fdi)
+    return score * _ANTERIOR_WEIGHT if is_anterior else score

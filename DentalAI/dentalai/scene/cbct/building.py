@@ -45,7 +45,7 @@ def adding_result(folder: Path, volume: Node, to_world: Array) -> Steps[ScanScen
         result.add_roi(tooth)
     for block, box in findings.blocks.items():
         yield None
-        roi = nodes.add_roi(block.replace("_", " ").capitalize(), BLOCK_COLOUR, box, handles=True)
+        roi = nodes.add_roi(findings.name(block), BLOCK_COLOUR, box, handles=True)
         roi.SetDisplayVisibility(False)
         result.adopt(block, roi, "Blocks")
     result.note_measured()

@@ -126,12 +126,15 @@ class ScanSceneResult(ResultNode):
         renamed = corrections.correct(findings, drawn)
         for tooth in before.keys() - set(findings.teeth):
             self._remove_roi(before[tooth][0])
+        refitted = {
+            tooth: tooth.box for tooth in findings.teeth if tooth in before and tooth.box is not before[tooth][1]
+        }
         self._rename(renamed)
         for tooth in findings.teeth:
             if tooth not in before:
                 self.add_roi(tooth)
-            elif tooth.box is not before[tooth][1] and (roi := self.part(tooth.id)):
-                nodes.place_roi(roi, tooth.box)
+            elif tooth in refitted and (roi := self.part(tooth.id)):
+                nodes.place_roi(roi, refitted[tooth])
         self.store()
 
     def _rename(self, renamed: dict[str, str]) -> None:
