@@ -69,7 +69,7 @@ def test_swapped_sides_score_nothing():
     scores = against_labels(swapped, labels).ratios
     assert scores["fdi_f1"][0] == scores["oir"][0] == scores["slice_box_f1"][0] == 0
     assert (
-        against_points(swapped, points) == against_points(replace(swapped, segments=[]), points) == {"fdi_f1": (0, 4)}
+        against_points(swapped, points) == against_points(replace(swapped, outlines={}), points) == {"fdi_f1": (0, 4)}
     )
 
 

@@ -16,7 +16,7 @@ from dentalai.datasets.scene_cases import add_case
 from dentalai.errors import DentalAIError
 from dentalai.geometry import Grid, rotation
 from dentalai.imaging.signature import Signature
-from dentalai.io.corrected import read_outcome
+from dentalai.io.corrected import read_result
 from dentalai.io.exports import Exports
 from dentalai.io.radiographs import find_radiograph, read_radiograph
 from dentalai.io.results import write_result
@@ -99,10 +99,7 @@ def test_outlines_keep_their_side_when_the_same_image_is_read_from_a_mirrored_fi
     mirrored = write_dicom(tmp_path / "a.dcm", pixels[:, ::-1], bits=8, PatientOrientation=["R", "F"])
     assert main(["export", str(folder), str(mirrored), "-o", str(tmp_path)]) == 0
     for exported in (folder, tmp_path / "result-2"):
-        assert (
-            read_outcome(exported, read_radiograph(mirrored)).result.masks["tooth_16"].iou(result.masks["tooth_16"])
-            == 1
-        )
+        assert read_result(exported, read_radiograph(mirrored)).masks["tooth_16"].iou(result.masks["tooth_16"]) == 1
     segmentation = hd.seg.segread(tmp_path / "result-2/segments.dcm")
     frame = segmentation.pixel_array[segmentation.get_segment_numbers(segment_label="16")[0] - 1]
     assert np.nonzero(frame)[1].min() > pixels.shape[1] / 2

@@ -25,7 +25,6 @@ INPUTS = {
     "cbct-survey": (1, 1, 32, 48, 64),
     "cbct-orientation": (2, 1, 32, 32, 32),
     "cbct-outline": (1, 1, 24, 32, 40),
-    "cbct-structures": (1, 1, 32, 32, 32),
     "cbct-zones": (2, 1, 128, 128),
     "cbct-blocks": (2, 3, 160, 160),
     "radiograph-survey": (2, 1, 128, 224),
@@ -76,7 +75,8 @@ def test_every_recipe_names_a_network_that_runs(name):
     network = networks.build(
         task.network, networks.settings_for(task.network, recipe.preset, {**recipe.network, **task.fixed_settings})
     )
-    image = example(recipe.task) if recipe.task.startswith("cbct") else np.ones((1, 1, 128, 192), np.float32)
+    inputs = {**INPUTS, "cbct-structures": INPUTS["cbct-outline"]}
+    image = np.ones(inputs[recipe.task] if recipe.task.startswith("cbct") else (1, 1, 128, 192), np.float32)
     outputs = runtime.network_runner(network, "cpu")(image)
     assert sum(max(out.shape[1:3]) for out in outputs) >= len(task.classes)
     assert all(np.isfinite(out).all() for out in outputs)

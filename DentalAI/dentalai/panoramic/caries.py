@@ -29,7 +29,7 @@ _REACH = 6.0
 # Two regions of one tooth with a smaller gap are one lesion.
 _SAME_LESION_GAP = 4.0
 # The network's marks of this size are real about half as often as large ones that it is as sure of.
-_HALF_SCORE_MM2 = 1.5
+_HALF_SCORE_MM2 = 3.0
 # The lips' gap and the spine lie over the front teeth, so a shadow there is far less often a lesion.
 _ANTERIOR_WEIGHT = 0.5
 # A region that covers this much of each of two neighbours is a lesion in both.
