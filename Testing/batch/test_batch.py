@@ -57,7 +57,7 @@ def test_a_mixed_archive_runs_once_and_again_only_where_something_changed(
         ("one-a", "panoramic", "18 28 36"),
         ("two-a", "panoramic", "18 28 36"),
     ]
-    assert rows(out / "failures.csv")["short.png"]["Cause"] == "it is damaged or cut short"
+    assert rows(out / "failures.csv")["short.png"]["Cause"] == "it is damaged or incomplete"
     assert "short.png: it is damaged" in capsys.readouterr().err
 
     (archive / "short.png").unlink()

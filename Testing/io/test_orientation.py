@@ -49,7 +49,7 @@ def test_a_radiograph_is_turned_as_its_header_states(stored, tags, tmp_path):
     ],
 )
 def test_a_radiograph_that_states_opposite_things_is_refused(tags, tmp_path):
-    with pytest.raises(DentalAIError, match="left and right cannot be told"):
+    with pytest.raises(DentalAIError, match="left and right are unknown"):
         read_radiograph(write_dicom(tmp_path / "a", PIXELS, bits=8, **tags))
 
 
@@ -78,7 +78,7 @@ def mirrored_sform(content):
     ],
 )
 def test_a_volume_that_states_nothing_or_opposite_things_is_refused(name, change, tmp_path):
-    with pytest.raises(DentalAIError, match="left and right cannot be told"):
+    with pytest.raises(DentalAIError, match="left and right are unknown"):
         read_scan(edited(tmp_path / name, change))
 
 

@@ -72,8 +72,8 @@ def test_slices_that_are_rescaled_differently_keep_their_values(tmp_path):
     [
         (lambda paths: paths[5].unlink(), "missing"),
         (lambda paths: paths[5].with_name("copy").write_bytes(paths[5].read_bytes()), "two of its slices"),
-        (lambda paths: paths[5].write_bytes(paths[5].read_bytes()[:-200]), "cut short"),
-        (lambda paths: paths[0].write_bytes(paths[0].read_bytes()[:300]), "cut short"),
+        (lambda paths: paths[5].write_bytes(paths[5].read_bytes()[:-200]), "incomplete"),
+        (lambda paths: paths[0].write_bytes(paths[0].read_bytes()[:300]), "incomplete"),
         (lambda paths: write_series(OBLIQUE, paths[0].parent / "other"), "2 volumes"),
         (lambda paths: [path.unlink() for path in paths], "no DICOM volume"),
     ],
@@ -99,7 +99,7 @@ def test_a_file_that_is_cut_short_is_refused(tmp_path, suffix):
     path = tmp_path / f"a{suffix}"
     sitk.WriteImage(OBLIQUE.to_itk(), str(path))
     path.write_bytes(path.read_bytes()[:-900])
-    with pytest.raises(DentalAIError, match="cut short"):
+    with pytest.raises(DentalAIError, match="incomplete"):
         read_scan(path)
 
 
@@ -235,7 +235,7 @@ def test_each_refused_scan_gets_one_line_that_names_it(tmp_path, capfd):
     (tmp_path / "short.mha").write_bytes((tmp_path / "short.mha").read_bytes()[:-900])
     write_dicom(tmp_path / "flat.dcm", np.ones((80, 160), np.uint16))
     write_series(OBLIQUE, tmp_path / "huge", lambda _, dataset: dataset.update({"Rows": 30000, "Columns": 30000}))
-    causes = {"nan.nrrd": "is a number", "short.mha": "cut short", "flat.dcm": "single image", "huge": "limit"}
+    causes = {"nan.nrrd": "is a number", "short.mha": "incomplete", "flat.dcm": "single image", "huge": "limit"}
     assert main(["cbct", *(str(tmp_path / name) for name in causes), "-o", str(tmp_path / "out")]) == 1
     for line, (name, cause) in zip(capfd.readouterr().err.splitlines(), causes.items(), strict=True):
         assert name in line

@@ -191,7 +191,7 @@ def test_the_command_writes_a_folder_for_each_image_and_goes_on_after_a_bad_one(
     bad = [str(tmp_path / name) for name in ("cut.png", "text.dcm", "huge.png", "absent.png")]
     assert main(["panoramic", *bad, str(panoramic_file), str(panoramic_file), "-o", str(tmp_path / "out")]) == 1
     lines = capsys.readouterr().err.splitlines()
-    for line, path, cause in zip(lines, bad, ("cut short", "not a DICOM", "the limit", "no such file"), strict=True):
+    for line, path, cause in zip(lines, bad, ("incomplete", "not a DICOM", "the limit", "no such file"), strict=True):
         assert path in line
         assert cause in line
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["panoramic", "panoramic-2"]
@@ -211,7 +211,7 @@ def test_the_command_writes_a_folder_for_each_image_and_goes_on_after_a_bad_one(
 
 def test_an_empty_list_of_lesions_does_not_read_as_no_caries(result):
     summary = replace(result.findings, items=[]).summary()[-1]
-    assert "does not rule it out" in summary
+    assert "may still be present" in summary
     assert re.search(r"marked \d+% .* of the decayed teeth and \d+% .* of the sound ones in \d+ images", summary)
 
 

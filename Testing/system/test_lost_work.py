@@ -81,7 +81,7 @@ def test_a_zero_filled_dicom_file_is_named_without_being_read_through(kept_bytes
     path = write_dicom(tmp_path / "IM1", np.ones((80, 80), np.uint16))
     path.write_bytes(path.read_bytes()[:kept_bytes])
     os.truncate(path, 4_000_000_000)  # it is sparse, and would take an hour to parse
-    assert [one.problem for one in find_images(tmp_path)] == ["it is damaged or cut short"]
+    assert [one.problem for one in find_images(tmp_path)] == ["it is damaged or incomplete"]
 
 
 def test_a_cancelled_job_leaves_no_file_of_its_zip(periapical, tmp_path, monkeypatch):

@@ -169,5 +169,5 @@ def test_every_task_learns_from_scratch_on_a_users_cases_and_can_be_compared(nam
         == 0
     )
     measured = json.loads(capsys.readouterr().out)
-    assert "flatter" in measured["note"]
+    assert "too good" in measured["note"]
     assert not rival or measured["against"]["differences"]

@@ -45,7 +45,7 @@ def on_cluster(items: Sequence[WorkItem], batch: Batch) -> Generator[Done, None,
             try:
                 yield future.result()
             except distributed.KilledWorker:
-                yield item, "every worker that took it was lost"
+                yield item, "every process that tried to analyse it crashed"
 
 
 def _in_child(item: WorkItem, batch: Batch, is_stopped: Callable[[], bool] = lambda: False) -> Done:

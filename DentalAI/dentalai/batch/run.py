@@ -81,5 +81,5 @@ def run_batch(batch: Batch, progress: Callable[[int, int], None] = lambda done, 
         if path.name != name
     ]
     if leftovers:
-        notes.append(f"Files that are no scan or radiograph: {len(leftovers)}, listed in {written[2].name}.")
+        notes.append(f"Files that are not a scan or a radiograph: {len(leftovers)}, listed in {written[2].name}.")
     return BatchSummary(len(rows) - skipped, skipped, table, failed, leftovers, str(written[0]), notes)

@@ -30,11 +30,11 @@ WRONG_SPACING = (
 )
 NO_TEETH = "No teeth were found in this scan."
 WRONG_ORIENTATION = (
-    "The anatomy contradicts the orientation in the file's header, so left and right cannot be told and no tooth is "
+    "The anatomy contradicts the orientation in the file's header, so left and right are unknown and no tooth is "
     "numbered. Correct the scan's orientation and detect again."
 )
 DOUBTFUL_ORIENTATION = (
-    "The anatomy does not look as the orientation in the file's header says it should. If the header is wrong, so are "
+    "The anatomy does not seem to match the orientation in the file's header. If the header is wrong, so are "
     "the numbers: check which side and jaw is which."
 )
 MIXED_DENTITION = "This looks like a child's mixed dentition. Primary teeth are not numbered; check every number."

@@ -29,7 +29,7 @@ class ToothNumber:
 def number_jaw(jaw: teeth.Jaw, evidence: Array, crowns: Array, unerupted: Array) -> list[ToothNumber]:
     """As `number_row`, where some teeth are unerupted.
 
-    A buried molar keeps its order in the row. Any other buried tooth may lie anywhere, and takes a number left free.
+    An unerupted molar keeps its order in the row. Any other may lie anywhere, and takes a number that is left free.
     """
     stray = unerupted & (np.abs(evidence.argmax(1) - 7.5) < 5)
     claimed = np.log1p(-0.998 * np.exp(evidence[stray])).sum(0)

@@ -25,7 +25,11 @@ def renumber(findings: Findings, tooth_id: str, fdi: int) -> dict[str, str]:
     changed = {old_id: tooth}
     if other and other is not tooth:
         changed[other.id] = other
-        other.id, other.fdi, other.review = old_id, old_fdi, [Reason("gave up the number {teeth}", [fdi])]
+        other.id, other.fdi, other.review = (
+            old_id,
+            old_fdi,
+            [Reason("its number, {teeth}, was given to another tooth", [fdi])],
+        )
     for one in changed.values():
         if one.fdi:
             one.jaw, one.primary = teeth.jaw_of(one.fdi), teeth.is_primary(one.fdi)

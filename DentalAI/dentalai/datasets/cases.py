@@ -20,7 +20,7 @@ class Annotation:
     label: str
     mask: Mask
     unerupted: bool = False
-    #: Whether the mask is only the rectangle around the thing.
+    #: Whether the mask is only the rectangle around the instance.
     boxed: bool = False
 
 
@@ -52,7 +52,7 @@ class Case:
 class ScanCase:
     name: str
     scan: Volume
-    #: The value i + 1 is the thing that `names[i]` labels.
+    #: The value i + 1 is the instance that `names[i]` labels.
     labels: Volume
     names: list[str]
     #: For a segmentation of structures, which may overlap, in place of `labels`. Each is named as its label.

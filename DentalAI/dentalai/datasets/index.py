@@ -138,12 +138,12 @@ def _structure_case(name: str, scan: Volume, drawn: list[Drawn]) -> ScanCase:
 
 
 def _scan_case(name: str, scan: Volume, drawn: list[Drawn]) -> ScanCase:
-    things = [thing for one in drawn if one.name != BACKGROUND for thing in _separated(one)][:255]
-    segments = [thing.probability_map for thing in things]
+    instances = [instance for one in drawn if one.name != BACKGROUND for instance in _separated(one)][:255]
+    segments = [instance.probability_map for instance in instances]
     labels = label_map(segments, lattice_around(segments, scan.grid))
-    present = np.bincount(labels.array.ravel(), minlength=len(things) + 1)[1:] > 0
+    present = np.bincount(labels.array.ravel(), minlength=len(instances) + 1)[1:] > 0
     values = np.r_[0, np.cumsum(present)].astype(np.uint8)
-    names = [thing.name for thing, kept in zip(things, present, strict=True) if kept]
+    names = [instance.name for instance, kept in zip(instances, present, strict=True) if kept]
     return ScanCase(name, scan, Volume(values[labels.array], labels.grid), names)
 
 

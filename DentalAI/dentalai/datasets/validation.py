@@ -58,7 +58,7 @@ class Validation:
         if self.problems and not skip_faulty:
             count = "1 problem" if len(self.problems) == 1 else f"{len(self.problems)} problems"
             raise DataSetError(
-                "\n".join([f"the data has {count}; mend them, or skip the faulty cases", *self.problems])
+                "\n".join([f"the data has {count}; correct them, or skip the faulty cases", *self.problems])
             )
         self.notes += [f"{problem}; it is left out" for problem in self.problems]
 

@@ -25,7 +25,7 @@ def f1(correct: int, reported: int, true: int) -> Ratio:
 
 
 def overlap_ratios(ious: Array) -> dict[str, Ratio]:
-    """The mean Dice and IoU of matched things."""
+    """The mean Dice and IoU of matched instances."""
     return {"dice": (float((2 * ious / (1 + ious)).sum()), len(ious)), "iou": (float(ious.sum()), len(ious))}
 
 

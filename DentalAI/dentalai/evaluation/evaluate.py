@@ -115,7 +115,7 @@ def _overlap(selection: Selection) -> str:
     seen = [item for item in selection.items if item.seen_by]
     names = " or ".join(sorted({name for item in seen for name in item.seen_by}))
     share = f"{len(seen)} of these {len(selection.items)} cases"
-    return f"{names} learned from {share} or from their patients, so the figures flatter it."
+    return f"{names} learned from {share} or from their patients, so the figures are too good."
 
 
 def _verdict(content: Mapping[str, Any], name: str) -> str:
@@ -126,6 +126,8 @@ def _verdict(content: Mapping[str, Any], name: str) -> str:
         return text
     difference = baseline["differences"][name]
     sure = difference.get("p", 1) < _SURE_P
-    judgement = f"is {'better' if difference['value'] > 0 else 'worse'} than" if sure else "cannot be told from"
+    judgement = (
+        f"is {'better' if difference['value'] > 0 else 'worse'} than" if sure else "is not clearly different from"
+    )
     p = f", p = {difference['p']:.3f}" if "p" in difference else ", on one patient"
     return f"{text} It {judgement} {baseline['model']}, which has {baseline['figures'][name]['value']:.3f}{p}."

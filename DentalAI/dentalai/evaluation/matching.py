@@ -30,9 +30,9 @@ class CaseScore:
     unit: str = "objects"
     #: By the true label and the reported one.
     confusion: Counter[tuple[str, str]] = field(default_factory=Counter)
-    #: For each true thing and each false report: its label, the score that it got, and whether it is true.
+    #: For each true instance and each false report: its label, the score that it got, and whether it is true.
     decisions: list[tuple[str, float, bool]] = field(default_factory=list)
-    #: The true things and the reported ones in each image or slice.
+    #: The true instances and the reported ones in each image or slice.
     planes: list[tuple[Sequence[Instance], Sequence[Instance]]] = field(default_factory=list)
     #: Gamma from the labelled outlines, and as reported.
     angles: list[tuple[float, float]] = field(default_factory=list)
@@ -57,7 +57,7 @@ class CaseScore:
         return texts
 
     def count(self, truth: Sequence[Instance], found: Sequence[Instance], overlaps: Array, least: float) -> None:
-        """Pair true things (rows) with found ones (columns) one to one, where they overlap by at least `least`."""
+        """Pair true instances (rows) with found ones (columns) one to one, where they overlap by at least `least`."""
         overlaps = np.reshape(overlaps, (len(truth), len(found)))
         alike = np.array([[true.label == one.label for one in found] for true in truth], bool).reshape(overlaps.shape)
         close, scores = overlaps >= least, np.array([one.score for one in found])

@@ -111,7 +111,7 @@ class Findings(ABC):
         for concept in self.thresholds if suspected else ():
             names = "; ".join(self.name(one.id) for one in remarkable if one.concept == concept)
             heading = f"Suspected {concept_of(concept).name.lower()}"
-            lines.append(f"{heading}: {names or 'none marked, which does not rule it out'}. {self.accuracy[concept]}")
+            lines.append(f"{heading}: {names or 'none marked, but it may still be present'}. {self.accuracy[concept]}")
         return lines
 
     @abstractmethod

@@ -34,7 +34,7 @@ class Result(Generic[_Findings]):
     #: By the findings' IDs: a scan's probability maps, or a radiograph's masks. They may overlap. A finding that has
     #: a verdict is not among them, since it carries its own mask.
     outlines: Mapping[str, Volume | Mask]
-    #: A scan's panoramic view. None if it shows no teeth, or if left and right cannot be told.
+    #: A scan's panoramic view. None if it shows no teeth, or if left and right are unknown.
     panorama: CurvedMPR | None = None
 
     @property

@@ -50,7 +50,9 @@ def checked(scan: Volume) -> Volume:
         raise DentalAIError(f"its voxels of {voxel} mm are too coarse for teeth; the limit is {MAX_VOXEL_MM:g} mm")
     if extent.min() < MIN_EXTENT_MM or extent.prod() > MAX_LITRES * 1e6:
         size = " x ".join(f"{mm:.3g}" for mm in extent[::-1])
-        raise DentalAIError(f"it measures {size} mm, which is no scan of a jaw; is its voxel size of {voxel} mm right?")
+        raise DentalAIError(
+            f"it measures {size} mm, which is not the size of a jaw scan; is its voxel size of {voxel} mm right?"
+        )
     if scan.array.dtype.kind == "f" and not all(np.isfinite(plane).all() for plane in scan.array):
         finite = np.isfinite(scan.array)
         if not finite.any():

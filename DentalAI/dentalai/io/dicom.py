@@ -17,7 +17,7 @@ from dentalai.volume import Volume, array_of
 
 _STATED = {
     "position": (3, "position"),
-    "orientation": (6, "orientation, so left and right cannot be told"),
+    "orientation": (6, "orientation, so left and right are unknown"),
     "spacing": (2, "pixel spacing"),
 }
 
@@ -51,7 +51,7 @@ def read_middle(headers: Sequence[Header]) -> Volume:
 def arranged(headers: Sequence[Header]) -> tuple[Array, Grid]:
     """The order of the slices or frames, and their grid."""
     for header in (header for header in headers if not header.shape):
-        raise DentalAIError(f"{header.place.name} is damaged or cut short")
+        raise DentalAIError(f"{header.place.name} is damaged or incomplete")
     shape = (len(headers) * headers[0].shape[0], *headers[0].shape[1:])
     check_size(shape)
     planes = headers if len(headers) > 1 else _frames(headers[0])
@@ -64,7 +64,7 @@ def arranged(headers: Sequence[Header]) -> tuple[Array, Grid]:
     if np.ptp(orientations, axis=0).max() > 0.02 or np.ptp(spacings, axis=0).max() > 0.01 * spacings.min():
         raise DentalAIError("its slices differ in orientation or pixel spacing")
     if abs(np.linalg.norm(np.cross(*orientations[0].reshape(2, 3))) - 1) > 0.05:
-        raise DentalAIError("its orientation is not two directions at a right angle, so left and right cannot be told")
+        raise DentalAIError("its orientation is not two directions at a right angle, so left and right are unknown")
     return _arrange(shape, positions, orientations[0], spacings[0])
 
 
@@ -79,7 +79,7 @@ def _pixels(path: Path) -> Array:
     try:
         return array_of(reader_for(path).Execute())
     except RuntimeError as error:
-        raise DentalAIError(f"{path.name} is damaged or cut short") from error
+        raise DentalAIError(f"{path.name} is damaged or incomplete") from error
 
 
 def _frames(header: Header) -> list[Header]:

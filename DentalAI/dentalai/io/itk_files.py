@@ -48,4 +48,4 @@ def _data_bytes(path: Path, compressed: bool) -> int:
 
 
 def _not_written(path: Path) -> OSError:
-    return OSError(errno.ENOSPC, f"{path.name} could not be written whole; is the disk full?")
+    return OSError(errno.ENOSPC, f"{path.name} could not be written completely; is the disk full?")

@@ -16,7 +16,7 @@ def dicom_turn(patient_orientation: Sequence[str], image_orientation: Sequence[f
     stated = {turn for turn in (_by_letters(patient_orientation), _by_cosines(image_orientation)) if turn is not None}
     if len(stated) > 1:
         raise DentalAIError(
-            "its Patient Orientation and its Image Orientation contradict each other, so left and right cannot be told"
+            "its Patient Orientation and its Image Orientation contradict each other, so left and right are unknown"
         )
     return stated.pop() if stated else Turn()
 
@@ -27,7 +27,7 @@ def _by_letters(directions: Sequence[str]) -> Turn | None:
     transpose = across.startswith(("F", "H"))
     across, down = (down, across) if transpose else (across, down)
     if {"L", "R"} <= set(across) or (across and across[:1].translate(_AXES) == down[:1].translate(_AXES)):
-        raise DentalAIError("its Patient Orientation contradicts itself, so left and right cannot be told")
+        raise DentalAIError("its Patient Orientation contradicts itself, so left and right are unknown")
     if not {"L", "R"} & set(across) or (transpose and not down):
         return None
     return Turn(transpose, rows=down.startswith("H"), columns="R" in across)

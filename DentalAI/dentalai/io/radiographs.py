@@ -71,7 +71,7 @@ def _read(path: Path) -> Radiograph:
     except PermissionError as error:
         raise DentalAIError(f"it cannot be read ({error.strerror})") from error
     except (OSError, RuntimeError, SyntaxError, ValueError) as error:  # Pillow's and SimpleITK's
-        raise DentalAIError("it is damaged or cut short") from error
+        raise DentalAIError("it is damaged or incomplete") from error
 
 
 def stated_turn(path: Path) -> Turn:
@@ -111,7 +111,7 @@ def _dicom_header(path: Path) -> sitk.ImageFileReader | None:
         reader.ReadImageInformation()
     except RuntimeError:
         if marked:
-            raise DentalAIError("it is a DICOM file that holds no image, or is damaged or cut short") from None
+            raise DentalAIError("it is a DICOM file that holds no image, or is damaged or incomplete") from None
         return None
     return reader
 
@@ -123,7 +123,7 @@ def _tag(reader: sitk.ImageFileReader, tag: str) -> list[str]:
 def _read_dicom(reader: sitk.ImageFileReader) -> Radiograph:
     columns, rows, frames = reader.GetSize()
     for modality in set(_tag(reader, _MODALITY)) & set(_OTHER_MODALITIES):
-        raise DentalAIError(f"its modality is {modality}, so it is no dental radiograph")
+        raise DentalAIError(f"its modality is {modality}, so it is not a dental radiograph")
     if frames > MOST_IMAGES:
         raise DentalAIError(f"it holds {frames} frames, so it is a scan rather than a radiograph")
     check_pixels((rows * frames, columns))

@@ -40,7 +40,7 @@ def find_scan(path: Path, volume: int | None = None) -> ImageSource:
     if not (headers := headers_of([path])):
         raise DentalAIError("it is not a DICOM image, or a NIfTI, NRRD or MHA file")
     if not headers[0].shape:
-        raise DentalAIError("it is damaged or cut short")
+        raise DentalAIError("it is damaged or incomplete")
     for one in found_among([path] if headers[0].shape[0] > 1 else _around(path, headers[0])):
         if one.is_scan and str(path) in one.files:
             return one
@@ -53,9 +53,9 @@ def read_found(found: ImageSource) -> Volume:
             return read_volume_file(paths[0]) if is_volume_file(paths[0].name) else dicom.read_volume(headers_of(paths))
     except RuntimeError as error:  # SimpleITK's, whose second line is the cause
         cause = str(error).strip().splitlines()[:2][-1].split("): ")[-1].removeprefix("sitk::ERROR: ")
-        raise DentalAIError(f"it is damaged or cut short ({cause})") from error
+        raise DentalAIError(f"it is damaged or incomplete ({cause})") from error
     except (EOFError, zlib.error) as error:
-        raise DentalAIError("it is damaged or cut short") from error
+        raise DentalAIError("it is damaged or incomplete") from error
     except OSError as error:
         raise DentalAIError(f"it cannot be read ({error})") from error
 

@@ -14,7 +14,7 @@ from dentalai.io.itk_files import header_of, voxel_bytes
 from dentalai.volume import Volume
 
 _NO_SPACING = "its header gives no voxel spacing"
-_NO_ORIENTATION = "its header gives no patient orientation, so left and right cannot be told"
+_NO_ORIENTATION = "its header gives no patient orientation, so left and right are unknown"
 _PATIENT_SPACES = re.compile(rb"\nspace: *(?:[LR]AS|LPS|(?:left|right)[- ](?:anterior|posterior)[- ]superior)", re.I)
 #: MetaImage names the side that each axis comes from. These are the directions, in LPS, that it then runs in.
 _COMING_FROM = dict(zip("RAILPS", np.vstack([np.eye(3), -np.eye(3)]), strict=True))
@@ -67,9 +67,7 @@ def _start(path: Path) -> bytes:
 
 
 def _opposite(first: str, second: str) -> DentalAIError:
-    return DentalAIError(
-        f"its header's {first} and {second} give opposite directions, so left and right cannot be told"
-    )
+    return DentalAIError(f"its header's {first} and {second} give opposite directions, so left and right are unknown")
 
 
 def _check_nifti_orientation(path: Path) -> None:
@@ -141,4 +139,4 @@ def _check_nifti(path: Path, expected_bytes: int) -> None:
 
 def _check_length(found_bytes: int, expected_bytes: int) -> None:
     if found_bytes < expected_bytes:
-        raise DentalAIError(f"it is cut short: {found_bytes:,} of {expected_bytes:,} bytes")
+        raise DentalAIError(f"it is incomplete: {found_bytes:,} of {expected_bytes:,} bytes")

@@ -34,8 +34,8 @@ def model_folders(chosen: Iterable[Path | str] = ()) -> dict[str, Path]:
     for task, name in chosen_models().items():
         if task not in folders and name not in installed():
             raise DentalAIError(
-                f"the model {name}, which was chosen for {task}, is gone or has lost its card. Put it back, or choose "
-                f"another in the DentalAI module or with: dentalai models unuse {name}"
+                f"the model {name}, which was chosen for {task}, is missing, or its card.json is. Put it back, or "
+                f"choose another in the DentalAI module or with: dentalai models unuse {name}"
             )
     return {**folders_in_use(), **folders}
 
@@ -134,5 +134,5 @@ def _copy_files(source: Path, target: Path) -> None:
 def _copy(content: IO[bytes], size: int, target: Path) -> None:
     with content, target.open("wb") as copy:
         if size > _MOST_BYTES[target.name]:
-            raise ValueError(f"its {target.name} is past the limit of {_MOST_BYTES[target.name]:,} bytes")
+            raise ValueError(f"its {target.name} is over the limit of {_MOST_BYTES[target.name]:,} bytes")
         shutil.copyfileobj(content, copy)

@@ -64,7 +64,7 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
     if first.view != "panoramic" or (first.probability < _SURE and clear < _ENOUGH_TEETH):
         if not anyway:
             raise WrongImageError(_REFUSALS["other"])
-        findings.warnings.append("The image was not recognised as a panoramic, so none of this may be right.")
+        findings.warnings.append("The image was not recognised as a panoramic, so these results may all be wrong.")
     if findings.calibrated and not _is_plausible(prediction.frame.scale * radiograph.spacing):
         findings.calibrated = False
         findings.warnings.append("The stated pixel size does not fit a jaw, so sizes are in pixels.")

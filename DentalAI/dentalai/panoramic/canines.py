@@ -41,7 +41,11 @@ def draw_lines(findings: RadiographFindings, crowned: Mapping[int, Mask], frame:
         occlusal = np.array([_mesial_cusp(fdi, crowned[fdi]) for fdi in numbers])
         findings.occlusal_line_from = "the cusps of {} and {}".format(*numbers)
     else:
-        edges = [mask.rectangle[3] for fdi, mask in crowned.items() if teeth.jaw_of(fdi) == "upper" and fdi % 10 < 8]
+        edges = [
+            mask.rectangle[3]
+            for fdi, mask in crowned.items()
+            if teeth.jaw_of(fdi) == "upper" and teeth.position(fdi) < 8
+        ]
         occlusal = frame.to_image(np.array([[-120, -6], [120, -6]]))
         occlusal[:, 1] = np.median(edges) if edges else occlusal[:, 1]
         findings.occlusal_line_from = "the image's horizontal, as one side has no upper molar or premolar"
@@ -58,7 +62,7 @@ def draw_lines(findings: RadiographFindings, crowned: Mapping[int, Mask], frame:
 def _mesial_cusp(fdi: int, outline: Mask) -> Array:
     x, y = outline.points.T
     crown = y > np.quantile(y, 0.65)
-    mesial = crown & ((x - x[crown].mean()) * _mesial(fdi) >= 0) if fdi % 10 > 5 else crown
+    mesial = crown & ((x - x[crown].mean()) * _mesial(fdi) >= 0) if teeth.position(fdi) > 5 else crown
     lowest = mesial & (y >= y[mesial].max() - 0.03 * np.ptp(y))
     return np.array([x[lowest].mean(), y[lowest].max() + 0.5])
 

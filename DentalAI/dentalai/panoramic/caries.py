@@ -38,7 +38,7 @@ _SECOND_TOOTH_MM2 = 2.0
 _GROSS_MM2 = 12.0
 # The crowns lie within this distance of the frame's horizontal axis.
 _CROWN_BAND = 55.0
-# With larger pixels a lesion of 3 mm² is under eight pixels wide, and cannot be told from the image's grain.
+# With larger pixels a lesion of 3 mm² is under eight pixels wide, and is not clearly different from the image's grain.
 _COARSE_PIXEL_MM = 0.22
 _SURE = 0.5
 

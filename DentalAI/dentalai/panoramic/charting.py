@@ -49,11 +49,11 @@ def chart(
     rules.relate_restorations(findings, masks)
 
     unerupted_numbers = {_fdi(tooth) for tooth, _ in found if tooth.instance.unerupted > 0.5}
-    waiting = sum(fdi not in CANINES and fdi % 10 < 8 for fdi in unerupted_numbers if fdi)
+    waiting = sum(fdi not in CANINES and teeth.position(fdi) < 8 for fdi in unerupted_numbers if fdi)
     findings.mixed_dentition = waiting >= 1 and waiting + sum(tooth.primary for tooth in findings.teeth) >= 4
     if findings.mixed_dentition:
         findings.warnings.append(
-            "This looks like a mixed dentition. The tooth model has seen no real primary tooth labelled: "
+            "This looks like a mixed dentition. The tooth model was not trained on real primary teeth: "
             "primary teeth get no number, and every number needs checking."
         )
     for canine in (tooth for tooth in findings.teeth if tooth.fdi in CANINES):

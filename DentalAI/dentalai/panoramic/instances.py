@@ -91,7 +91,7 @@ def _distinct(instances: list[ToothInstance]) -> list[ToothInstance]:
             groups.append([tooth])
     kept: list[ToothInstance] = []
     for tooth in sorted(map(_merged, groups), key=lambda tooth: -tooth.score):
-        # A buried tooth may lie wholly over others. Any other that does is a second try at them.
+        # An unerupted tooth may lie wholly over others. Any other that does is a second try at them.
         rivals = [other for other in kept if (other.unerupted > 0.5) == (tooth.unerupted > 0.5)]
         if whole := next((other for other in rivals if _crown_and_root(other, tooth)), None):
             logits = np.maximum(whole.logits, _logits_at(tooth, whole.corner))

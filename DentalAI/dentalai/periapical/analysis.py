@@ -24,8 +24,8 @@ TASK = "intraoral"
 TASKS = (classifier.TASK, TASK)
 
 _NOT_INTRAORAL = "it does not look like a periapical or bitewing radiograph"
-# The model outlines real teeth alike in every turn, and other things differently in each. For each of these chances
-# that the survey gives, the turns must agree at least this well.
+# The model outlines real teeth alike in every turn, and other things differently in each. For each of these
+# probabilities that the classifier gives, the turns must agree at least this well.
 _LEAST_AGREEMENT = ((0.8, 0.98, 0.99), (0.75, 0.55, 0.0))
 # Labels are decided on a grid no finer than this, which is far finer than the model's.
 _FINEST = 1100
@@ -56,7 +56,7 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
     if not images or np.mean(agreements) < np.interp(probability, *_LEAST_AGREEMENT):
         if not anyway:
             raise WrongImageError(_NOT_INTRAORAL)
-        findings.warnings.append("The image was not recognised as intraoral, so none of this may be right.")
+        findings.warnings.append("The image was not recognised as intraoral, so these results may all be wrong.")
     findings.negative = all(negative for _, negative in films)
     if any(negative for _, negative in films):
         findings.warnings.append("The image is a negative, and was inverted for the analysis.")

@@ -85,7 +85,7 @@ class Dentition:
 
 
 def generated_shape(rng: np.random.Generator, fdi: int) -> Shape:
-    return shapes.generated(teeth.jaw_of(fdi), fdi % 10, int(rng.integers(shapes.VARIANTS)))
+    return shapes.generated(teeth.jaw_of(fdi), teeth.position(fdi), int(rng.integers(shapes.VARIANTS)))
 
 
 def mean_sites() -> dict[int, Site]:
@@ -173,12 +173,16 @@ def _sites(rng: np.random.Generator, scale: float, absent: frozenset[int], lower
             gaps[5:] = -0.1
             for index, fdi in enumerate(numbers[:-1]):
                 if fdi in absent and fdi + 1 not in absent and rng.random() < 0.5:  # the next tooth drifts forward
-                    closed = rng.uniform(0.85, 1) if fdi % 10 == 4 and rng.random() < 0.6 else rng.uniform(0, 0.45)
+                    closed = (
+                        rng.uniform(0.85, 1)
+                        if teeth.position(fdi) == 4 and rng.random() < 0.6
+                        else rng.uniform(0, 0.45)
+                    )
                     gaps[index + 1] -= closed * teeth.width_mm(fdi) * scale
                     lean[index + 1] = closed * 35 * (index > 3)
             quadrant = _quadrant(jaw, left, scales * rng.normal(1, 0.015, (8, 3)), gaps, jaw_form)
             for site, leaning in zip(quadrant, lean, strict=True):
-                front = disorder if site.fdi % 10 < 6 else 0.7
+                front = disorder if teeth.position(site.fdi) < 6 else 0.7
                 site = site.turned(rng.normal(0, 3.2), rng.normal(leaning, 2.5), rng.normal(0, 6 * front), about_mm=5)
                 site = replace(site, tip=site.at(rng.normal(0, 0.35), 0, rng.normal(0, 0.55 * front)) + shift)
                 if jaw == "lower":
@@ -217,12 +221,12 @@ def _populate(
     implants, impacted = traits.implants, traits.impacted
     if implants is None:
         rate = 0.45 * (metal and rng.random() < 0.5)
-        implants = frozenset(fdi for fdi in sorted(absent) if fdi % 10 < 8 and rng.random() < rate)
+        implants = frozenset(fdi for fdi in sorted(absent) if teeth.position(fdi) < 8 and rng.random() < rate)
     if impacted is None:
         impacted = {fdi: rng.uniform(-9, 6) for fdi in (13, 23) if rng.random() < 0.08}
     present = []
     for fdi, site in sites.items():
-        kind = fdi % 10
+        kind = teeth.position(fdi)
         bend = (rng.normal(0.4, 0.8), rng.normal(0, 0.6))
         tooth = SimulatedTooth(site, shape_for(rng, fdi), bend_mm=bend)
         if fdi in implants:
@@ -260,7 +264,7 @@ def _buried(tooth: SimulatedTooth, site: Site, formed: float = 2.0) -> Simulated
 
 def _changing(rng: np.random.Generator, tooth: SimulatedTooth) -> list[SimulatedTooth]:
     """A child's primary tooth with its successor's germ below it; for a second molar, the germ alone."""
-    site, kind = tooth.site, tooth.fdi % 10
+    site, kind = tooth.site, teeth.position(tooth.fdi)
     germ = replace(site, tip=site.at(rng.uniform(6, 10) if kind == 7 else rng.uniform(9.5, 13) + 2 * (kind == 3)))
     successor = _buried(tooth, germ.turned(*rng.normal(0, 7, 3), about_mm=4), rng.uniform(0.36, 0.62))
     if kind == 7:

@@ -59,7 +59,7 @@ def _mesh_bones(bone: Solid, dentition: Dentition, skull: tuple[Volume, Volume],
             grid = bone.grid.crop(region).transformed(np.linalg.inv(pose))
             bone.depth[region] = np.maximum(bone.depth[region], part.resample(grid, outside=-REACH_MM).array)
     for site in dentition.sites.values():  # the mesh's own crest and sockets belong to other teeth
-        if site.fdi % 10 < 8:
+        if teeth.position(site.fdi) < 8:
             bone.carve(site.at(3), (7, 10, site.crown_mm + 1), site.axes)
 
 
@@ -114,10 +114,10 @@ def _alveolar_process(rng: np.random.Generator, bone: Solid, dentition: Dentitio
 
     def station(site: Site) -> Array:
         """Rows of (centre, half breadth) from the crest to beyond the apex."""
-        lost = 0.0 if site.fdi in rooted else rng.uniform(0, 5) * (site.fdi % 10 < 8)
+        lost = 0.0 if site.fdi in rooted else rng.uniform(0, 5) * (teeth.position(site.fdi) < 8)
         crest = site.crown_mm + recession + lost + 3.5
-        half = site.size[1] / 2 + plate - 0.3 * lost + 0.8 * (site.fdi % 10 > 5)
-        inward = -1.2 if site.fdi % 10 < 4 else 0.0
+        half = site.size[1] / 2 + plate - 0.3 * lost + 0.8 * (teeth.position(site.fdi) > 5)
+        inward = -1.2 if teeth.is_anterior(site.fdi) else 0.0
         levels = zip(np.linspace(crest, max(site.size[2] + 1, crest), 4), (0, 0.5, 1, 1.3), strict=True)
         return np.array([[*site.at(along, 0, inward * deep), half + 0.9 * deep] for along, deep in levels])
 
@@ -180,7 +180,7 @@ def _flesh(rng: np.random.Generator, flesh: Solid, dentition: Dentition) -> None
         )
     exposed = rng.choice([0.1, 0.5, 1.0]) + opening / 10
     for site in dentition.sites.values():
-        if site.fdi % 10 < 8 and rng.random() < exposed:
+        if teeth.position(site.fdi) < 8 and rng.random() < exposed:
             radii = (rng.uniform(5, 8), rng.uniform(4, 9), rng.uniform(4, 7) + opening / 4)
             flesh.carve(site.at(rng.uniform(0, 3) - opening / 4, 0, rng.normal(0, 2)), radii, site.axes)
     if opening > 2 or rng.random() < 0.3:

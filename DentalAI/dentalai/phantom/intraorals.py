@@ -30,7 +30,7 @@ def simulate_periapical(rng: np.random.Generator, head: Head, fdi: int) -> Intra
     site, upper = head.dentition.sites[fdi], teeth.jaw_of(fdi) == "upper"
     down = site.axes[2] * (-1 if upper else 1)
     axes = rotation(*rng.normal(0, (7, 5, 4))) @ axes_from(unit(site.axes[1]), down)
-    shape = np.array([36, 27] if fdi % 10 < 4 else [31, 38]) / PIXEL_MM
+    shape = np.array([36, 27] if teeth.is_anterior(fdi) else [31, 38]) / PIXEL_MM
     grid = Grid.around(site.at(rng.normal(12, 1.5)), (_STEPS, *shape), (_STEP_MM, PIXEL_MM, PIXEL_MM), axes)
     tissues = render(rng, head, grid)
     image = tissues.density.clip(-0.15).sum(0) * _STEP_MM

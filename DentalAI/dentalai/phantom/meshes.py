@@ -33,7 +33,7 @@ class Anatomy:
     share: float = 0.5
 
     def shape_for(self, rng: np.random.Generator, fdi: int) -> Shape:
-        choices = self.shapes.get((teeth.jaw_of(fdi), min(fdi % 10, 7)))
+        choices = self.shapes.get((teeth.jaw_of(fdi), min(teeth.position(fdi), 7)))
         if choices and rng.random() < self.share:
             return choices[rng.integers(len(choices))]
         return generated_shape(rng, fdi)
@@ -51,7 +51,7 @@ def load_anatomy(folders: Iterable[Path], share: float = 0.5) -> Anatomy:
             raise DentalAIError(f"{folder}: needs at least four meshes named tooth_<FDI>.ply")
         to_head = _fit_to_head({fdi: cloud.mean(0) for fdi, cloud in points.items()})
         for fdi, cloud in points.items():
-            anatomy.shapes[teeth.jaw_of(fdi), fdi % 10].append(_tooth_shape(fdi, cloud @ to_head[:3, :3].T))
+            anatomy.shapes[teeth.jaw_of(fdi), teeth.position(fdi)].append(_tooth_shape(fdi, cloud @ to_head[:3, :3].T))
         if "mandible" in surfaces:
             mandible = _bones([surfaces.pop("mandible")], to_head)
             others = [path for stem, path in surfaces.items() if not stem.startswith(_SOFT_TISSUE)]

@@ -26,7 +26,7 @@ _SIZES = {
 
 def mean_size(fdi: int) -> tuple[float, float, float]:
     """Crown length, root length and buccolingual width in mm."""
-    return _SIZES[teeth.jaw_of(fdi)][fdi % 10 - 1]
+    return _SIZES[teeth.jaw_of(fdi)][teeth.position(fdi) - 1]
 
 
 @dataclass(frozen=True, eq=False)

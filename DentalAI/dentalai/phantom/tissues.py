@@ -129,7 +129,7 @@ def _add_tooth(
         value += cover(depth, edge + 0.5) * in_bone * (before < 0) * (rng.uniform(0, 0.5) - value)
         tissues.density[region][near] = value
         return
-    # The ligament, or around a buried crown the follicle, is a dark gap inside a lining of dense bone.
+    # The ligament, or around an unerupted crown the follicle, is a dark gap inside a lining of dense bone.
     ligament = look.ligament_mm * rng.uniform(0.6, 1.4) * (tooth.kind != "implant")
     gap = ligament + (not tooth.erupted) * rng.uniform(0.2, 0.9) * cover(shape.crown_mm - z, 3)
     in_bone = np.maximum(in_bone, cover(z - 0.8 * shape.size[2], 3))  # an apex in the sinus keeps its lining

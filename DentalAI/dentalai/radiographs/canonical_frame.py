@@ -27,7 +27,7 @@ _TYPICAL = {
 
 def typical(fdi: int) -> Array:
     """The x and y of the middle of that tooth, and its height."""
-    place = np.array(_TYPICAL[teeth.jaw_of(fdi)][fdi % 10 - 1], float)
+    place = np.array(_TYPICAL[teeth.jaw_of(fdi)][teeth.position(fdi) - 1], float)
     place[0] *= 1 if teeth.is_left(fdi) else -1
     return place
 

@@ -75,7 +75,7 @@ def load_data(recipe: Recipe, data: Path | None, cases: Path | None, scratch: Pa
         training,
         held_out,
         [one.fingerprint for one in by_role["train"] + by_role["validation"]],
-        _described(recipe, Counter(_things(one.source) for one in by_role["train"])),
+        _described(recipe, Counter(_images(one.source) for one in by_role["train"])),
         [*validation.notes, f"held out: {held}"] if held else validation.notes,
     )
 
@@ -166,9 +166,9 @@ def _with_generated(cases: DiskCache[Any], source: Source, recipe: Recipe, scrat
 
 
 def _described(recipe: Recipe, real: Mapping[str, int]) -> str:
-    counts = Counter({f"real {things}": count for things, count in real.items()})
+    counts = Counter({f"real {images}": count for images, count in real.items()})
     for source in recipe.sources:
-        counts[f"simulated {_things(source)}"] += source.count
+        counts[f"simulated {_images(source)}"] += source.count
     counts["generated from those"] = sum(source.generate for source in recipe.sources)
     parts = [f"{count} {what}" for what, count in counts.items() if count]
     if not recipe.sources or any((s.layout, s.kind) == ("simulated", "cbct") for s in recipe.sources):
@@ -176,7 +176,7 @@ def _described(recipe: Recipe, real: Mapping[str, int]) -> str:
     return "; ".join(filter(None, [", ".join(parts), recipe.remark]))
 
 
-def _things(source: Source) -> str:
+def _images(source: Source) -> str:
     if source.pixel_mm:
         return "crops of single teeth"
     return "scans" if source.kind == "cbct" else f"{source.kind} radiographs"

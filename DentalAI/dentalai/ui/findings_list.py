@@ -19,7 +19,7 @@ class FindingsList:
         self.concept_choice = widgets.choice(on_choose=self.refresh)
         self.slider = qt.QSlider(qt.Qt.Horizontal)
         self.slider.setRange(5, round(100 * (1 - LEAST_THRESHOLD)))
-        self.slider.setToolTip("Further right lists fainter lesions, and more false ones.")
+        self.slider.setToolTip("Move it to the right to list fainter lesions. More of them will be false.")
         self.slider.valueChanged.connect(widgets.guarded(self._slide))
         self.list = qt.QListWidget()
         self.list.setMaximumHeight(120)
@@ -55,7 +55,7 @@ class FindingsList:
             for one in self._rows:
                 self.list.addItem(f"{findings.name(one.id)}; {one.figures()}; score {one.score:.2f}; {one.verdict}")
             self.list.setCurrentRow(self._rows.index(chosen) if chosen in self._rows else -1)
-        count = sum(map(findings.is_listed, own)) or "none marked, which does not rule it out"
+        count = sum(map(findings.is_listed, own)) or "none marked, but it may still be present"
         name, threshold = concept_of(concept).name.lower(), findings.thresholds[concept]
         self.heading.setText(f"Suspected {name}, with a score of {threshold:.2f} or more: {count}.")
         self.sensitivity.setText(f"{findings.accuracy[concept]} {concept_of(concept).caution}".strip())

@@ -175,7 +175,7 @@ def _number(
         misses = rectangle_middles(places) - track.middles[:, None]
         miss_mm = np.linalg.norm(np.median(misses, axis=0), axis=1)
         evidence.append(-4 * np.log1p((miss_mm / _DIVISION_ERROR_MM) ** 2 / 7))  # Student's t, for the odd stray tooth
-    # A buried tooth is rarely in its place, and in the front of the mouth it is most often a canine.
+    # An unerupted tooth is rarely in its place, and in the front of the mouth it is most often a canine.
     is_canine = np.array(teeth.ARCH[jaw]) % 10 == 3
     scores = log_softmax(np.where(unerupted[:, None], np.array(evidence) / 2 + 2 * is_canine, evidence), axis=1)
     return number_jaw(jaw, scores, np.array([track.crown for track in tracks]), unerupted)

@@ -72,7 +72,7 @@ def follow(slices: list[Detections], threshold: float, reach_mm: float) -> list[
 
 
 def _split_at_waist(track: Track) -> list[Track]:
-    """A very long track that narrows and then swells again is a root that runs into a buried tooth."""
+    """A very long track that narrows and then swells again is a root that runs into an unerupted tooth."""
     depths = track.depths - track.depths.min()
     sizes = np.array([np.sqrt((rectangle[2:] - rectangle[:2]).prod()) for rectangle in track.rectangles])
     middle = np.flatnonzero((depths > 9) & (depths < depths.max() - 10))

@@ -69,7 +69,7 @@ def with_impacted_canine(
 
 
 def without_canine(rng: np.random.Generator, aligned: AlignedPanoramic, fdi: int) -> AlignedPanoramic:
-    """The same retouching with no buried tooth, so that the retouching itself tells a model nothing."""
+    """The same retouching with no unerupted tooth, so that the retouching itself tells a model nothing."""
     own = _Tooth.sound(aligned, fdi)
     return _vacated(rng, aligned, own, keep_primary=rng.random() < 0.3) if own else aligned
 
@@ -85,7 +85,9 @@ def as_child(
     """The mouth with primary teeth in place of most canines and premolars, and those half grown beyond them."""
     share, depth = rng.uniform(0.6, 1), rng.uniform(0.3, 0.55)
     sites = {
-        fdi: _Tooth.sound(aligned, fdi) for fdi in teeth.PERMANENT if fdi % 10 in (3, 4, 5) and rng.random() < share
+        fdi: _Tooth.sound(aligned, fdi)
+        for fdi in teeth.PERMANENT
+        if teeth.position(fdi) in (3, 4, 5) and rng.random() < share
     }
     for site in filter(None, sites.values()):
         aligned = _vacated(rng, aligned, site, keep_primary=True, narrow=False)

@@ -47,9 +47,9 @@ def voc(path: Path, image: AnyImage) -> Iterator[Annotation]:
     grid = image.grid
     root = ElementTree.parse(path)
     _check_size(root.findtext("size/width"), root.findtext("size/height"), grid)
-    for thing in root.iterfind("object"):
-        edges = [float(thing.findtext(f"bndbox/{edge}", "")) for edge in ("xmin", "ymin", "xmax", "ymax")]
-        yield Annotation(thing.findtext("name", ""), _box(edges, grid), boxed=True)
+    for element in root.iterfind("object"):
+        edges = [float(element.findtext(f"bndbox/{edge}", "")) for edge in ("xmin", "ymin", "xmax", "ymax")]
+        yield Annotation(element.findtext("name", ""), _box(edges, grid), boxed=True)
 
 
 def yolo(path: Path, names: Sequence[str], image: AnyImage) -> Iterator[Annotation]:

@@ -65,10 +65,10 @@ def generated_canines(rng: np.random.Generator, panoramics: Sequence[AlignedPano
         aligned = one_of(rng, panoramics)
         for fdi in [[13], [23], [13], [23], [13, 23]][rng.integers(5)]:
             aligned = eruption.with_impacted_canine(rng, aligned, fdi, panoramics)
-        buried = [shape for shape in aligned.shapes if shape.unerupted and shape.label in map(str, CANINES)]
-        if buried:
+        unerupted = [shape for shape in aligned.shapes if shape.unerupted and shape.label in map(str, CANINES)]
+        if unerupted:
             made += 1
-            labelled = [replace(shape, label=label) for shape in buried for label in _labels(shape, aligned)]
+            labelled = [replace(shape, label=label) for shape in unerupted for label in _labels(shape, aligned)]
             yield Case(f"generated-{made}", aligned.pixels, aligned.shapes + labelled)
 
 

@@ -181,7 +181,7 @@ def _view(case: Case, part: DataSet, *, units: Sequence[float], size: Sequence[i
 
 def _draws(fdi: int) -> int:
     """Most decay is in molars and premolars, so they are drawn more often."""
-    position = fdi % 10
+    position = teeth.position(fdi)
     return 4 if position > 5 else 2 if position > 3 else 1
 
 
@@ -195,8 +195,10 @@ def _sound_teeth(case: Case, frame: CanonicalFrame) -> Iterator[SoundTooth]:
     flaws = [s.mask for s in case.shapes if s.label in (UNTYPED, DOUBTFUL, *CARIES_TYPES, *RESTORATIONS)]
     for shape in case.shapes:
         fdi, is_whole = number_of(shape), len(shape.mask.block) > _WHOLE_TOOTH * frame.scale[1]
-        if fdi and fdi % 10 < 8 and is_whole and not (shape.unerupted or any(map(shape.mask.shared, flaws))):
-            yield from [SoundTooth(shape.mask, teeth.jaw_of(fdi) == "upper", is_front=fdi % 10 < 4)] * _draws(fdi)
+        if fdi and teeth.position(fdi) < 8 and is_whole and not (shape.unerupted or any(map(shape.mask.shared, flaws))):
+            yield from [SoundTooth(shape.mask, teeth.jaw_of(fdi) == "upper", is_front=teeth.is_anterior(fdi))] * _draws(
+                fdi
+            )
 
 
 def _type_of(lesion: Mask, numbered: dict[int, Mask], frame: CanonicalFrame) -> str:
@@ -204,4 +206,4 @@ def _type_of(lesion: Mask, numbered: dict[int, Mask], frame: CanonicalFrame) -> 
     if fdi is None:
         return "proximal"
     tooth, points = (frame.from_image(mask.points) for mask in (numbered[fdi], lesion))
-    return site_on(tooth, points, teeth.jaw_of(fdi), left=teeth.is_left(fdi), front=fdi % 10 < 4).type
+    return site_on(tooth, points, teeth.jaw_of(fdi), left=teeth.is_left(fdi), front=teeth.is_anterior(fdi)).type

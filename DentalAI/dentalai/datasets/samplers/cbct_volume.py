@@ -41,7 +41,7 @@ def _survey_targets(head: AnyHead, grid: Grid, labels: Array, axes: Array, zoom:
 
     kinds = {"permanent": 1, "primary": 2}
     table = [(0, 0, 0, 0)] + [
-        (kinds.get(t.kind, 3), t.fdi % 10 - 1, teeth.jaw_of(t.fdi) == "lower", teeth.is_left(t.fdi))
+        (kinds.get(t.kind, 3), teeth.position(t.fdi) - 1, teeth.jaw_of(t.fdi) == "lower", teeth.is_left(t.fdi))
         for t in head.dentition.teeth
     ]
     points = cells.coordinates(cells.center, axes)

@@ -123,7 +123,7 @@ def found_among(places: Iterable[Place], archive: str = "") -> list[ImageSource]
                 found.append(one(False, place, problem=f"it cannot be read ({error.strerror})"))
     volumes, others = sorted_out(headers)
     found += [one(True, *(header.place for header in volume), description=_described(volume)) for volume in volumes]
-    found += [one(False, h.place, problem="" if h.shape else "it is damaged or cut short") for h in others]
+    found += [one(False, h.place, problem="" if h.shape else "it is damaged or incomplete") for h in others]
     return sorted(found, key=lambda one: one.path)
 
 
@@ -174,7 +174,7 @@ def _zip_problem(error: Exception) -> str:
         return "the ZIP needs a password; unpack it first"
     if isinstance(error, NotImplementedError):
         return "the ZIP is packed by a method that Python lacks; unpack it first"
-    return "the ZIP is damaged or cut short"
+    return "the ZIP is damaged or incomplete"
 
 
 def _described(volume: list[Header]) -> str:

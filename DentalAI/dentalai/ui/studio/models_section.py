@@ -59,6 +59,6 @@ class ModelsSection:
             store.export_model(name, Path(path))
 
     def _remove(self) -> None:
-        if slicer.util.confirmOkCancelDisplay(f"Delete the model {self.model_choice.currentText} for good?"):
+        if slicer.util.confirmOkCancelDisplay(f"Delete the model {self.model_choice.currentText} permanently?"):
             store.remove_model(self.model_choice.currentText)
             self._on_change()
