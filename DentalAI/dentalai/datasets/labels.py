@@ -30,6 +30,8 @@ KNOWN = {
 }
 _SPELLINGS = {name.replace("_", " "): name for names in KNOWN.values() for name in names}
 _SPELLINGS.update({"unnumbered": UNNUMBERED, "pontic": "bridge", **dict.fromkeys(("na", BACKGROUND), BACKGROUND)})
+# The jaws, canals and sinuses are for the tasks of the type `segmentation`.
+_JAW_ANATOMY = {one.id for one in CONCEPTS.values() if one.layer in ("bone", "within bone")} - {*CLASSES}
 # What label maps of scans hold beside the teeth.
 _NOT_TEETH = re.compile("bone|canal|crown$|foramen|mandible|maxilla|pharynx|pulp|sinus|skull")
 
@@ -41,6 +43,8 @@ def label_for(text: str, kind: str, renames: Mapping[str, str]) -> str:
     if fdi := teeth.parse(plain):
         return "primary" if teeth.is_primary(fdi) else str(fdi)
     if kind == "cbct" and _NOT_TEETH.search(plain):
+        return BACKGROUND
+    if (concept := named(plain)) and concept.id in _JAW_ANATOMY:
         return BACKGROUND
     if re.fullmatch(r"tooth \d+", plain):  # a number in another notation must not pass as an unnumbered tooth
         return _SPELLINGS.get(plain.split()[1], text)

@@ -3,7 +3,6 @@
 from typing import Any
 
 import torch
-from monai.losses.dice import DiceLoss
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -19,6 +18,8 @@ def dice_loss(probability: Tensor, truth: Tensor) -> Tensor:
 
 def segmentation(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
     """Each class on its own, since structures may overlap. A class that a sample's set does not label is left out."""
+    from monai.losses.dice import DiceLoss  # it takes seconds to import, and the other tasks do not need it
+
     truth, logits = batch["truth"], network(batch["image"]).float()
     if logits.shape != truth.shape:
         logits = F.interpolate(logits, truth.shape[2:], mode="bilinear")
