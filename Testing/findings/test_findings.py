@@ -85,7 +85,7 @@ def test_a_new_measurement_of_a_tooth_is_stored_and_tabled(panoramic, models):
     findings = dentalai.analyse_radiograph(panoramic.radiograph, models=models).findings
     findings.tooth(11).measure("tilt", 12.5, "deg")
     again = RadiographFindings.from_dict(json.loads(json.dumps(findings.to_dict())))
-    assert tables(again)["teeth"]["Tilt (deg)"][:2] == ["12.5", ""]
+    assert tables(again)["teeth"]["Tilt (deg)"][:2] == [12.5, None]
 
 
 def test_a_second_kind_of_lesion_has_its_own_threshold_and_verdicts(panoramic, models, tmp_path):

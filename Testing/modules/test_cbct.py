@@ -6,6 +6,7 @@ import re
 import signal
 import sys
 import types
+from dataclasses import replace
 
 import highdicom as hd
 import numpy as np
@@ -20,17 +21,24 @@ import DentalCBCTDetect as module  # noqa: E402
 import slicer  # noqa: E402
 import vtk  # noqa: E402
 
-from dentalai import teeth  # noqa: E402
+from dentalai import (  # noqa: E402
+    networks,
+    teeth,
+)
 from dentalai.errors import DentalAIError  # noqa: E402
 from dentalai.geometry import (  # noqa: E402
     Grid,
     rotation,
 )
 from dentalai.io.scans import read_scan  # noqa: E402
+from dentalai.models.card import Card  # noqa: E402
+from dentalai.models.export import write_model  # noqa: E402
+from dentalai.models.store import import_model, model_folders  # noqa: E402
 from dentalai.scene import (  # noqa: E402
     installation,
     nodes,
     segmentations,
+    workers,
 )
 from dentalai.scene.cbct.slice_boxes import shown_slice_boxes  # noqa: E402
 from dentalai.terminology import CONCEPTS, Style  # noqa: E402
@@ -453,3 +461,33 @@ def test_a_drawn_segment_that_is_named_as_a_structure_is_measured(logic, volume)
     assert column(result.part("structures")) == ["Pulp"]
     assert float(column(result.part("structures"), 1)[0]) == pytest.approx(125, rel=0.3)
     assert result.findings.tooth(37).volume_mm3 == before
+
+
+def test_a_structure_from_the_users_model_overlaps_the_teeth_in_the_scene(home, logic, volume, results, tmp_path):
+    """The model finds its class everywhere."""
+    settings = {"outputs": 1, "widths": [2, 2], "depths": [1, 1], "full_resolution": True}
+    network = networks.build("unet3d", settings)
+    network.head.weight.data.zero_()
+    network.head.bias.data.fill_(5)
+    card = replace(
+        Card.read(model_folders()["cbct-outline"]),
+        task="cbct-structures",
+        settings=settings,
+        classes=["mandible"],
+        preprocessing={"voxel_mm": 3.0},
+        thresholds={"probability": 0.5, "least_size": 1},
+    )
+    write_model(tmp_path / "jaw", card, network, np.zeros((1, 1, 8, 8, 8), np.float32))
+    import_model(tmp_path / "jaw")
+    workers.quick().worker.stop()  # so that the next child process reads this store
+    try:
+        result = logic.detect(volume)
+    finally:
+        workers.quick().worker.stop()
+    drawn = segmentations.drawn_segments(result.part("segmentation"))
+    tooth_mm3 = drawn["tooth_37"].inside.sum() * drawn["tooth_37"].grid.voxel_mm3
+    assert tooth_mm3 == pytest.approx(results["volume"].findings.tooth(37).volume_mm3, rel=0.05)
+    assert column(result.part("structures")) == ["Mandible"]
+    result.part("segmentation").GetSegmentation().RemoveSegment("mandible")
+    result.remeasure()
+    assert (result.findings.get("mandible"), column(result.part("structures"))) == (None, [])

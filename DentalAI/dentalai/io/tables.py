@@ -100,14 +100,14 @@ def _columns(findings: Findings, rows: Sequence[_Row], first: Sequence[str], tit
 
 
 def _quantity(findings: Findings, rows: Sequence[_Row], name: str) -> Columns:
-    """A column with a gap is text."""
+    """A quantity without a unit is a grade, and its column is text."""
     quantity = QUANTITIES[name]
     in_pixels = isinstance(findings, RadiographFindings) and not findings.calibrated and quantity.unit in _PIXEL_UNITS
     unit = "px" if in_pixels else quantity.unit
     cells: list[Any] = [
-        next((round(one.value, 1) for one in finding.reported if one.quantity == name and one.to in (None, to)), "")
+        next((round(one.value, 1) for one in finding.reported if one.quantity == name and one.to in (None, to)), None)
         for finding, to in rows
     ]
-    if "" in cells or not unit:
-        cells = list(map(str, cells))
+    if not unit:
+        cells = ["" if cell is None else str(cell) for cell in cells]
     return {f"{quantity.title} ({unit})" if unit else quantity.title: cells}
