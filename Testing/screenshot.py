@@ -34,13 +34,13 @@ def radiographs(app):
     for name in ("panoramic", "periapical"):
         volume = add_sample(name)
         widget.panel.volume_choice.setCurrentNodeID(volume.GetID())
-        app.views["Red"].ResizeSliceNode(1000, 1000)
+        app.views["Red"].ResizeSliceNode(1000, 1060)
         widget.logic.detect(volume)
         if name == "panoramic":
             widget.panel.results.chart.buttons["tooth_23"].click()
-            app.views["Red"].GetSliceNode().SetFieldOfView(150, 150, 1)
+            app.views["Red"].GetSliceNode().SetFieldOfView(150, 159, 1)
         path = ROOT / f"Resources/Screenshots/{name}.png"
-        picture = panel_picture(app, widget, path, 1000)
+        picture = panel_picture(app, widget, path, 1060)
         picture.paste(slice_picture(app, "Red"), (460, 0))
         picture.save(path, optimize=True)
     widget.cleanup()
