@@ -148,7 +148,7 @@ except OSError as error:
 def test_a_chosen_model_that_is_gone_stops_detect_until_the_user_lets_it_go(home):
     store.use_model(store.import_model(store.BUNDLED / "cbct-zones", "mine"))
     (store.installed()["mine"] / "card.json").unlink()
-    with pytest.raises(DentalAIError, match="mine, which was chosen for cbct-zones, is gone"):
+    with pytest.raises(DentalAIError, match="mine, which was chosen for cbct-zones, is missing"):
         Models()
     assert main(["models"]) == main(["models", "unuse", "mine"]) == 0
     assert Models()["cbct-zones"].card.name == "cbct-zones"
