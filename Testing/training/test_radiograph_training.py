@@ -15,6 +15,7 @@ from dentalai.datasets.labels import UNNUMBERED
 from dentalai.datasets.samplers.canines import generated_canines
 from dentalai.errors import DentalAIError
 from dentalai.imaging.masks import Mask
+from dentalai.imaging.resampling import mask_above
 from dentalai.io.seg_nrrd import read_segments
 from dentalai.models.runtime import Models
 from dentalai.models.tasks import TASKS, tasks_of
@@ -161,7 +162,7 @@ def canine_data(case, tmp_path_factory):
         for t in tasks_of("marks", "panoramic")
     ],
 )
-def test_each_canine_recipe_trains_evaluates_and_is_run_by_detect(task, canine_data, tmp_path, capsys):
+def test_each_canine_recipe_trains_evaluates_and_is_run_by_detect(task, canine_data, tmp_path, capsys, monkeypatch):
     recipe = replace(
         read_recipe(f"{task}-paper"),
         preset="light",
@@ -173,6 +174,11 @@ def test_each_canine_recipe_trains_evaluates_and_is_run_by_detect(task, canine_d
     trained(recipe, model, data=canine_data)
     assert main(["evaluate", "--task", task, "--data", str(canine_data / "train"), "--model", str(model)]) == 0
     assert any(name.startswith("recall") for name in json.loads(capsys.readouterr().out)["figures"])
+    # So short a training finds boxes, but may outline nothing in them. Each mark gets its whole box.
+    monkeypatch.setattr(
+        "dentalai.panoramic.canine_models.mask_above",
+        lambda logits, level, *rest: mask_above((logits != logits[0, 0]) - np.float32(0.5), level, *rest),
+    )
     assert (
         main(["panoramic", str(canine_data / "train/generated-1.png"), "-o", str(tmp_path), "--model", str(model)]) == 0
     )

@@ -78,9 +78,7 @@ def write_panoramic(folder, panoramic, seed):
 def test_a_structure_of_a_panoramic_is_learned_from_masks_once_its_value_has_a_name(panoramic, tmp_path, capsys):
     for seed in range(16):
         write_panoramic(tmp_path / ("new" if seed == 4 else "cases"), panoramic, seed)
-    recipe = replace(
-        read_recipe("panoramic-structures"), steps=150, learning_rate=0.02, preprocessing={"size": [96, 48]}
-    )
+    recipe = replace(read_recipe("panoramic-structures"), steps=200, preprocessing={"size": [128, 64]})
     with pytest.raises(DentalAIError, match="'255' has no name"):
         trained(recipe, tmp_path / "unnamed", cases=tmp_path / "cases")
     model = tmp_path / "model"

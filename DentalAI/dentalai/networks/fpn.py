@@ -9,6 +9,7 @@ from dentalai.networks.encoders import Encoder, Pyramid
 
 PRESETS: dict[str, dict[str, Any]] = {
     "light": {"encoder": "mobilenetv3_small_100.lamb_in1k", "widths": [64, 48]},
+    "fine": {"encoder": "mobilenetv3_small_100.lamb_in1k", "widths": [64, 48, 32, 24], "located": False},
     "baseline": {"encoder": "mobilenetv2_100.ra_in1k", "widths": [48, 48, 32, 16, 16], "located": False},
 }
 

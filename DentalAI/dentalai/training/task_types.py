@@ -61,7 +61,7 @@ def _segmentation(task: Task, classes: tuple[str, ...]) -> TrainingSetup:
         samples = partial(structures.scan_samples, classes=classes)
         return TrainingSetup("unet3d", {**settings, "full_resolution": True}, classes, samples, losses.segmentation)
     samples = partial(structures.radiograph_samples, classes=classes)
-    return TrainingSetup("unet", settings, classes, samples, losses.segmentation)
+    return TrainingSetup("fpn", settings, classes, samples, losses.segmentation)
 
 
 #: The types whose classes are always the same.
