@@ -33,8 +33,8 @@ def correct(findings: Findings, drawn: Mapping[str, Drawn], masks: Mapping[str, 
     renamed = {} if findings.modality == INTRAORAL else _follow_tooth_names(findings, drawn)
     renamed.update(_follow_other_names(findings, {i: own for i, own in drawn.items() if i not in renamed}, masks or {}))
     drawn = {renamed.get(old, old): own for old, own in drawn.items()}
-    findings.added = {segment_id: name for segment_id, name in findings.added.items() if segment_id in drawn}
-    findings.added = {i: name for i, name in findings.added.items() if i not in renamed.values()}
+    unchanged = drawn.keys() - renamed.values()
+    findings.added = {segment_id: name for segment_id, name in findings.added.items() if segment_id in unchanged}
     edited = [segment_id for segment_id, own in drawn.items() if own.is_edited]
     for finding in filter(None, map(findings.get, edited)):
         chart.forget_measurements(findings, finding)

@@ -16,7 +16,7 @@ from dentalai.findings.scan import ScanFindings
 from dentalai.geometry import Array, Grid
 from dentalai.imaging.curved_mpr import CurvedMPR
 from dentalai.imaging.masks import Mask
-from dentalai.imaging.segments import in_layers
+from dentalai.imaging.segments import in_layers, label_map
 from dentalai.imaging.validation import checked
 from dentalai.radiograph import Radiograph
 from dentalai.volume import Volume
@@ -67,11 +67,7 @@ class Result(Generic[_Findings]):
 
     def painted(self, grid: Grid, values: Mapping[str, int]) -> Array:
         """A label map of those segments. Where they overlap, the later one counts."""
-        labels = np.zeros(grid.shape, np.min_scalar_type(max(values.values(), default=0)))
-        for segment_id, value in values.items():
-            if region := grid.region((own := self.segments[segment_id]).grid.corners):
-                labels[region][own.resample(grid.crop(region)).array > 0.5] = value
-        return labels
+        return label_map([self.segments[segment_id] for segment_id in values], grid, list(values.values())).array
 
     def on(self, image: AnyImage) -> Result[_Findings]:
         """The same result on the image as it was read another time. Any other image is refused."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +15,7 @@ from dentalai.volume import Volume
 #: A label map has the scan's own voxels, split or joined by whole factors if they are outside this range.
 VOXEL_RANGE_MM = (0.125, 0.5)
 #: A label map has one byte for each voxel.
-MOST_IN_LAYER = 255
+_MOST_IN_LAYER = 255
 #: The tag in which a segment keeps its checksum.
 MEASURED_TAG = "DentalAI.Measured"
 
@@ -78,23 +78,23 @@ def cut_out(labels: Volume, wanted: Collection[int] | None = None) -> dict[int, 
     return found
 
 
-def in_layers(segments: Mapping[str, Volume], layer_of: Callable[[str], str]) -> list[list[str]]:
-    """Their IDs in as few groups as keep apart those that overlap.
-
-    Segments for which `layer_of` gives the same name exclude each other, and so count as not overlapping.
-    """
+def kept_apart(ids: Iterable[str], overlap: Callable[[str, str], object]) -> list[list[str]]:
+    """The IDs in layers. Each goes to the first layer that has room, and in which it overlaps no other."""
     layers: list[list[str]] = [[]]
-    names = {segment_id: layer_of(segment_id) for segment_id in segments}
-
-    def fits(one: str, layer: list[str]) -> bool:
-        others = (other for other in layer if not names[one] or names[other] != names[one])
-        return len(layer) < MOST_IN_LAYER and not any(_overlap(segments[one], segments[other]) for other in others)
-
-    for segment_id in segments:
-        if (layer := next((layer for layer in layers if fits(segment_id, layer)), None)) is None:
+    for one in ids:
+        free = (own for own in layers if len(own) < _MOST_IN_LAYER and not any(overlap(one, other) for other in own))
+        if (layer := next(free, None)) is None:
             layers.append(layer := [])
-        layer.append(segment_id)
+        layer.append(one)
     return layers
+
+
+def in_layers(segments: Mapping[str, Volume], layer_of: Callable[[str], str]) -> list[list[str]]:
+    """Segments for which `layer_of` gives the same name exclude each other, and so count as not overlapping."""
+    names = {segment_id: layer_of(segment_id) for segment_id in segments}
+    return kept_apart(
+        segments, lambda a, b: (not names[a] or names[a] != names[b]) and _overlap(segments[a], segments[b])
+    )
 
 
 def _overlap(a: Volume, b: Volume) -> bool:
@@ -113,10 +113,11 @@ def lattice_around(segments: Collection[Volume], scan: Grid) -> Grid:
     return lattice.crop(region or (slice(0, 1),) * 3)
 
 
-def label_map(segments: Sequence[Volume], grid: Grid) -> Volume:
-    """Segment i as value i + 1. Where they overlap, the later one counts."""
-    labels = np.zeros(grid.shape, np.uint8)
-    for value, segment in enumerate(segments, 1):
+def label_map(segments: Sequence[Volume], grid: Grid, values: Sequence[int] = ()) -> Volume:
+    """Each segment as its value, or else segment i as i + 1. Where they overlap, the later one counts."""
+    values = values or range(1, len(segments) + 1)
+    labels = np.zeros(grid.shape, np.min_scalar_type(max(values, default=0)))
+    for value, segment in zip(values, segments, strict=True):
         if part := grid.region(segment.grid.corners):
             labels[part][segment.resample(grid.crop(part)).array > 0.5] = value
     return Volume(labels, grid)

@@ -13,11 +13,11 @@ from dentalai.geometry import Array, Grid
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.segments import (
     MEASURED_TAG,
-    MOST_IN_LAYER,
     Drawn,
     checksum,
     cut_out,
     in_layers,
+    kept_apart,
     label_map,
     lattice_around,
 )
@@ -70,26 +70,17 @@ def write_segmentation(
 
 def write_outlines(path: Path, outlines: Mapping[str, Mask], grid: Grid, style: Styler, *, packed: bool = True) -> None:
     """At the radiograph's full size. Outlines that overlap go to different layers."""
-    layers = _layers(outlines)
+    layers = kept_apart(outlines, lambda a, b: outlines[a].shared(outlines[b]))
     planes, entries = np.zeros((*grid.shape, len(layers)), np.uint8), {}
-    for layer, masks in enumerate(layers):
-        for value, (segment_id, mask) in enumerate(masks.items(), 1):
+    for layer, ids in enumerate(layers):
+        for value, segment_id in enumerate(ids, 1):
+            mask = outlines[segment_id]
             planes[0, ..., layer][mask.slices][mask.block] = value
             x0, y0, x1, y1 = mask.rectangle
             extent = [x0, x1 - 1, y0, y1 - 1, 0, 0]
             entries[segment_id] = _entry(segment_id, style(segment_id), layer, value, extent, mask.block)
     image = Volume(planes if len(layers) > 1 else planes[..., 0], grid).to_itk()
     _write(path, image, [entries[segment_id] for segment_id in outlines], packed)
-
-
-def _layers(masks: Mapping[str, Mask]) -> list[dict[str, Mask]]:
-    layers: list[dict[str, Mask]] = [{}]
-    for segment_id, mask in masks.items():
-        free = (one for one in layers if len(one) < MOST_IN_LAYER and not any(map(mask.shared, one.values())))
-        if (layer := next(free, None)) is None:
-            layers.append(layer := {})
-        layer[segment_id] = mask
-    return layers
 
 
 def _entry(
