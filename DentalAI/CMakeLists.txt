@@ -125,8 +125,15 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/io/corrected.py
   dentalai/io/csv.py
   dentalai/io/dicom.py
+  dentalai/io/dicom_attributes.py
+  dentalai/io/dicom_codecs.py
+  dentalai/io/dicom_pixels.py
   dentalai/io/discovery/__init__.py
+  dentalai/io/discovery/detached_data.py
   dentalai/io/discovery/dicom_headers.py
+  dentalai/io/discovery/dicom_series.py
+  dentalai/io/discovery/file_types.py
+  dentalai/io/discovery/picture_stacks.py
   dentalai/io/discovery/search.py
   dentalai/io/discovery/zip_member.py
   dentalai/io/exports/__init__.py
@@ -138,6 +145,7 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/io/exports/report_files.py
   dentalai/io/exports/sources.py
   dentalai/io/exports/stl_files.py
+  dentalai/io/frame_direction.py
   dentalai/io/html.py
   dentalai/io/itk_files.py
   dentalai/io/naming.py
@@ -148,6 +156,7 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/io/overview/picture.py
   dentalai/io/overview/radiograph.py
   dentalai/io/patient_orientation.py
+  dentalai/io/pictures.py
   dentalai/io/radiographs.py
   dentalai/io/results.py
   dentalai/io/scans.py

@@ -93,3 +93,10 @@ def grey(pixels: Array) -> Array:
     if pixels.shape[2] < 3 or all(np.array_equal(pixels[..., 0], pixels[..., channel]) for channel in (1, 2)):
         return np.ascontiguousarray(pixels[..., 0])
     return np.asarray(sum(pixels[..., i] * np.float32(weight / 1000) for i, weight in enumerate(_LUMA)))
+
+
+def invert(values: Array) -> None:
+    """Exchange dark and bright, in place and within the same range."""
+    lowest = np.nanmin(values)
+    np.subtract(np.nanmax(values), values, out=values)  # an integer that wraps around here wraps back below
+    values += lowest

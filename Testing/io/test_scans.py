@@ -71,7 +71,7 @@ def test_slices_that_are_rescaled_differently_keep_their_values(tmp_path):
     ("damage", "cause"),
     [
         (lambda paths: paths[5].unlink(), "missing"),
-        (lambda paths: paths[5].with_name("copy").write_bytes(paths[5].read_bytes()), "two of its slices"),
+        (lambda paths: paths[5].with_name("b").write_bytes(paths[5].read_bytes()[:-2] + b"ab"), "two of its slices"),
         (lambda paths: paths[5].write_bytes(paths[5].read_bytes()[:-200]), "incomplete"),
         (lambda paths: paths[0].write_bytes(paths[0].read_bytes()[:300]), "incomplete"),
         (lambda paths: write_series(OBLIQUE, paths[0].parent / "other"), "2 volumes"),

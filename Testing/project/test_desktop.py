@@ -62,7 +62,8 @@ from host.application import application
 app = application()
 for name in ("DentalAI", "DentalCBCTDetect", "DentalPanoramic"):
     app.show(getattr(__import__(name), name + "Widget"))
-print(app.errors, sorted({"cv2", "jinja2", "openvino", "skimage", "torch", "ultralytics", "yaml"} & set(sys.modules)))
+lacking = {"cv2", "imagecodecs", "jinja2", "openvino", "skimage", "tifffile", "torch", "ultralytics", "yaml"}
+print(app.errors, sorted(lacking & set(sys.modules)))
 """
     done = subprocess.run(
         [sys.executable, "-c", code], cwd=ROOT / "Testing", capture_output=True, text=True, check=False

@@ -38,10 +38,10 @@ def test_slicer_installs_the_versions_that_the_package_asks_for():
     from host.application import application
 
     application()
-    from dentalai.scene.installation import CPU_RUNTIME, EXPORT_EXTRAS, GPU_EXTRAS, TORCH, TRAINING_EXTRAS
+    from dentalai.scene.installation import CODECS, CPU_RUNTIME, EXPORT_EXTRAS, GPU_EXTRAS, TORCH, TRAINING_EXTRAS
 
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    assert {CPU_RUNTIME, *EXPORT_EXTRAS} <= set(project["dependencies"])
+    assert {CPU_RUNTIME, *CODECS, *EXPORT_EXTRAS} <= set(project["dependencies"])
     assert ["dentalai[gpu]", *TRAINING_EXTRAS] == project["optional-dependencies"]["train"]
     assert {TORCH, *GPU_EXTRAS} == set(project["optional-dependencies"]["gpu"])
 

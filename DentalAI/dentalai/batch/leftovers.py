@@ -9,14 +9,17 @@ from pathlib import Path
 from dentalai.io import is_own_output
 from dentalai.io.discovery.search import ZIP_ERRORS, ImageSource, is_archive, is_hidden
 
-_NO_IMAGE = "it is not a scan or a radiograph in a format that DentalAI reads"
+_NO_IMAGE = "it is no part of a scan or a radiograph that DentalAI reads"
 
 
 def passed_over(root: Path, found: Sequence[ImageSource], leave_out: Collection[Path]) -> list[list[str]]:
     """Each one's path within `root`, and the reason. A hidden or linked folder is listed once."""
-    used = {Path(one.archive, name.lstrip("/")) if one.archive else Path(name) for one in found for name in one.files}
+    images = [one for one in found if not one.is_passed_over]
+    used = {Path(one.archive, name.lstrip("/")) if one.archive else Path(name) for one in images for name in one.files}
+    named = {one.path: one.problem for one in found if one.is_passed_over}
     files = _in_archive(root) if is_archive(root) else _in_folder(root, leave_out, used)
-    return sorted([Path(os.path.relpath(path, root)).as_posix(), why] for path, why in files if path not in used)
+    left = [(path, named.get(path, why)) for path, why in files if path not in used]
+    return sorted([Path(os.path.relpath(path, root)).as_posix(), why] for path, why in left)
 
 
 def _in_folder(root: Path, leave_out: Collection[Path], used: Collection[Path]) -> Iterator[tuple[Path, str]]:

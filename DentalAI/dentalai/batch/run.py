@@ -20,7 +20,7 @@ from dentalai.batch.leftovers import passed_over
 from dentalai.batch.tables import write_table
 from dentalai.errors import DentalAIError
 from dentalai.io import is_own_output
-from dentalai.io.discovery.search import find_images, is_archive
+from dentalai.io.discovery.search import find_images, first_problem, is_archive
 from dentalai.io.exports import Exports
 from dentalai.models.store import BUNDLED, model_folders
 from dentalai.system.atomic import clear_drafts
@@ -44,10 +44,11 @@ def run_batch(batch: Batch, progress: Callable[[int, int], None] = lambda done, 
     # Fixed now, so that neither another machine's settings nor a later choice changes them.
     models = [str(own.resolve()) if own.parent != BUNDLED else own.name for own in model_folders(batch.models).values()]
     batch = replace(batch, folder=str(root), out=str(out), models=models, notation=notation_named(batch.notation))
-    if not (found := [one for one in find_images(root, leave_out=[out]) if not is_own_output(one.path)]):
-        raise DentalAIError(f"{batch.folder} holds no scan and no radiograph")
+    sources = [one for one in find_images(root, leave_out=[out]) if not is_own_output(one.path)]
+    if not (found := [one for one in sources if not one.is_passed_over]):
+        raise DentalAIError(f"{batch.folder} holds no scan and no radiograph{first_problem(sources)}")
     out.mkdir(parents=True, exist_ok=True)
-    items, leftovers = list(work_items(batch, found)), passed_over(root, found, [out])
+    items, leftovers = list(work_items(batch, found)), passed_over(root, sources, [out])
     rows = {item.key: {**row, "Result": Path(item.out).name} for item in items if (row := item.row)}
     waiting, skipped, failures = [item for item in items if item.key not in rows], len(rows), {}
     progress(skipped, len(items))

@@ -10,7 +10,17 @@ from pathlib import Path
 from dentalai.errors import DentalAIError
 from dentalai.io import dicom
 from dentalai.io.discovery.dicom_headers import Header, discreetly, read_header
-from dentalai.io.discovery.search import ImageSource, chosen, find_images, found_among, is_archive, is_volume_file
+from dentalai.io.discovery.file_types import PICTURE
+from dentalai.io.discovery.search import (
+    ImageSource,
+    chosen,
+    find_images,
+    first_problem,
+    found_among,
+    searched_folder,
+    type_of,
+)
+from dentalai.io.pictures import NO_GEOMETRY
 from dentalai.io.volume_files import read_volume_file
 from dentalai.volume import Volume
 
@@ -28,20 +38,26 @@ def read_scan(path: Path | str, volume: int | None = None) -> Volume:
 def find_scan(path: Path, volume: int | None = None) -> ImageSource:
     if not path.exists():
         raise DentalAIError("there is no such file or folder")
-    if path.is_dir() or is_archive(path):
-        found = find_images(path)
-        if not (scans := [one for one in found if one.is_scan]):
-            problem = next((f"; {one.path.name}: {one.problem}" for one in found if one.problem), "")
-            raise DentalAIError(f"it holds no DICOM volume and no NIfTI, NRRD or MHA file{problem}")
-        unpacked = [one for one in scans if not one.archive and not is_archive(one.path)]
-        return chosen(unpacked or scans, volume, "volume", path)
-    if is_volume_file(path.name):
-        return ImageSource(is_scan=True, files=[str(path)])
+    if folder := searched_folder(path):
+        found = find_images(folder)
+        if not (scans := [one for one in found if one.is_scan and not one.problem]):
+            raise DentalAIError(f"it holds no DICOM volume and no NIfTI, NRRD or MHA file{first_problem(found)}")
+        unpacked = [one for one in scans if not one.archive]
+        return chosen(unpacked or scans, volume, "volume", folder)
+    if (own := type_of(path)).problem:
+        raise DentalAIError(own.problem)
+    if own.kind == "volume":
+        return ImageSource(is_scan=True, is_dicom=False, files=[str(path)])
+    if own == PICTURE:
+        raise DentalAIError(f"it is a picture, and even {NO_GEOMETRY}")
     if not (headers := headers_of([path])):
         raise DentalAIError("it is not a DICOM image, or a NIfTI, NRRD or MHA file")
-    if not headers[0].shape:
+    if not (header := headers[0]).shape:
         raise DentalAIError("it is damaged or incomplete")
-    for one in found_among([path] if headers[0].shape[0] > 1 else _around(path, headers[0])):
+    is_whole = header.shape[0] > 1 and not header.concatenation
+    # It comes first, so that it is the one that is kept if it is a copy of another.
+    others = [] if is_whole else [file for file in _around(path, header) if file.absolute() != path.absolute()]
+    for one in found_among([path, *others]):
         if one.is_scan and str(path) in one.files:
             return one
     raise DentalAIError("it is a single image, not part of a 3D scan")
@@ -50,7 +66,11 @@ def find_scan(path: Path, volume: int | None = None) -> ImageSource:
 def read_found(found: ImageSource) -> Volume:
     try:
         with found.on_disk() as paths:
-            return read_volume_file(paths[0]) if is_volume_file(paths[0].name) else dicom.read_volume(headers_of(paths))
+            if not found.is_dicom:
+                return read_volume_file(paths[0])
+            if not (headers := found.known_headers or headers_of(paths)):
+                raise DentalAIError("its files are no longer DICOM images")
+            return dicom.read_volume(headers)
     except RuntimeError as error:  # SimpleITK's, whose second line is the cause
         cause = str(error).strip().splitlines()[:2][-1].split("): ")[-1].removeprefix("sitk::ERROR: ")
         raise DentalAIError(f"it is damaged or incomplete ({cause})") from error

@@ -2,15 +2,23 @@
 
 import gzip
 import math
+import os
 import re
+import shutil
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import SimpleITK as sitk
 
 from dentalai.errors import DentalAIError
-from dentalai.geometry import Array
+from dentalai.geometry import Array, unit
+from dentalai.io.discovery.detached_data import data_names
+from dentalai.io.discovery.search import type_of
 from dentalai.io.itk_files import header_of, voxel_bytes
+from dentalai.system.atomic import scratch
 from dentalai.volume import Volume
 
 _NO_SPACING = "its header gives no voxel spacing"
@@ -20,9 +28,46 @@ _PATIENT_SPACES = re.compile(rb"\nspace: *(?:[LR]AS|LPS|(?:left|right)[- ](?:ant
 _COMING_FROM = dict(zip("RAILPS", np.vstack([np.eye(3), -np.eye(3)]), strict=True))
 # However oblique an axis is, it is at least this near to the patient's axis that it is named after.
 _LEAST_COSINE = 0.3
+_SQUARE = 1e-4
+_RAS_TO_LPS = (-1, -1, 1)
+_DETACHED = (".mhd", ".nhdr")
 
 
 def read_volume_file(path: Path) -> Volume:
+    with _named_by_content(path) as named, _skew_allowed():
+        return _read(named)
+
+
+@contextmanager
+def _named_by_content(path: Path) -> Iterator[Path]:
+    """ITK goes by the suffix, so a file such as `scan.nii (1).gz` is read from a copy."""
+    suffix = type_of(path).suffix
+    if path.name.lower().endswith((suffix, *_DETACHED)):
+        yield path
+        return
+    with scratch() as folder:
+        yield Path(shutil.copyfile(path, folder / f"scan{suffix}"))
+
+
+@contextmanager
+def _skew_allowed() -> Iterator[None]:
+    """Only through the environment can ITK be told to accept an sform that is off square."""
+    name = "ITK_NIFTI_SFORM_PERMISSIVE"
+    was_set, warned = name in os.environ, sitk.ProcessObject.GetGlobalWarningDisplay()
+    sitk.ProcessObject.SetGlobalWarningDisplay(False)
+    os.environ.setdefault(name, "1")
+    try:
+        yield
+    finally:
+        sitk.ProcessObject.SetGlobalWarningDisplay(warned)
+        if not was_set:
+            os.environ.pop(name, None)
+
+
+def _read(path: Path) -> Volume:
+    for name in data_names(path) if path.suffix.lower() in _DETACHED else ():
+        if not (path.parent / name).is_file():
+            raise DentalAIError(f"its header names the data file {name}, which is not beside it")
     reader = header_of(path)
     size = reader.GetSize()
     if len(size) < 3 or math.prod(size[3:]) > 1 or reader.GetNumberOfComponents() > 1:
@@ -47,8 +92,9 @@ def direction_that_itk_misses(path: Path) -> Array | None:
     if _is_metaimage(path):
         return _metaimage_direction(path)
     if not _is_nrrd(path):
-        _check_nifti_orientation(path)
-    elif not _PATIENT_SPACES.search(_start(path).split(b"\n\n")[0]):
+        with _skew_allowed():
+            return _nifti_direction(path)
+    if not _PATIENT_SPACES.search(_start(path).split(b"\n\n")[0]):
         raise DentalAIError(_NO_ORIENTATION)
     return None
 
@@ -70,20 +116,24 @@ def _opposite(first: str, second: str) -> DentalAIError:
     return DentalAIError(f"its header's {first} and {second} give opposite directions, so left and right are unknown")
 
 
-def _check_nifti_orientation(path: Path) -> None:
+def _nifti_direction(path: Path) -> Array | None:
     reader = header_of(path)
     stated = [int(reader.GetMetaData(f"{form}_code")) > 0 for form in ("qform", "sform")]
     if not any(stated):
         raise DentalAIError(_NO_ORIENTATION)
+    sform = np.array([reader.GetMetaData(f"srow_{axis}").split()[:3] for axis in "xyz"], float)
     if all(stated):
         b, c, d = (float(reader.GetMetaData(f"quatern_{part}")) for part in "bcd")
         a, cross = math.sqrt(max(1 - b * b - c * c - d * d, 0)), np.array([[0, -d, c], [d, 0, -b], [-c, b, 0]])
         qform = np.eye(3) + 2 * a * cross + 2 * cross @ cross
         if _start(path)[76:80] in (struct.pack("<f", -1), struct.pack(">f", -1)):  # qfac, which ITK does not pass on
             qform[:, 2] *= -1
-        sform = np.array([reader.GetMetaData(f"srow_{axis}").split()[:3] for axis in "xyz"], float)
         if ((qform * sform).sum(0) < _LEAST_COSINE * np.linalg.norm(sform, axis=0)).any():
             raise _opposite("qform", "sform")
+    if stated[0]:
+        return None
+    axes = np.array([unit(axis) for axis in sform.T * _RAS_TO_LPS])
+    return None if np.allclose(axes @ axes.T, np.eye(3), atol=_SQUARE) else axes  # ITK would square it
 
 
 def _metaimage_header(path: Path) -> re.Match[bytes]:

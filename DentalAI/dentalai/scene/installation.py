@@ -11,6 +11,7 @@ from subprocess import CalledProcessError
 from dentalai.errors import DentalAIError
 
 CPU_RUNTIME = "openvino>=2025.1"
+CODECS = ("imagecodecs>=2025.3.30", "tifffile>=2025.3.30")
 EXPORT_EXTRAS = ("jinja2>=3.1", "scikit-image>=0.24")
 TORCH = "torch>=2.9"
 GPU_EXTRAS = ("safetensors>=0.4", "timm>=1.0")
@@ -28,14 +29,14 @@ TRAINING_EXTRAS = (
 
 
 def ensure_runtime() -> None:
-    """All that Detect and the exports need, so that no network is needed later."""
+    """All that Open, Detect and the exports need, so that no network is needed later."""
     # The last OpenVINO for Slicer's Intel build on a Mac asks for an older NumPy than Slicer has, and runs on either.
-    _ensure([CPU_RUNTIME, *EXPORT_EXTRAS], skip=["numpy"] if _is_intel_mac() else None)
+    _ensure([CPU_RUNTIME, *CODECS, *EXPORT_EXTRAS], skip=["numpy"] if _is_intel_mac() else None)
 
 
 def ensure_training() -> None:
     _ensure_torch()
-    _ensure([CPU_RUNTIME, *EXPORT_EXTRAS, *GPU_EXTRAS, *TRAINING_EXTRAS])
+    _ensure([CPU_RUNTIME, *CODECS, *EXPORT_EXTRAS, *GPU_EXTRAS, *TRAINING_EXTRAS])
 
 
 def can_train() -> bool:

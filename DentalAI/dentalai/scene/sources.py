@@ -10,6 +10,8 @@ from typing import Any
 import slicer
 
 from dentalai.io import PICTURE_SUFFIXES, VOLUME_SUFFIXES
+from dentalai.io.discovery.file_types import DICOM
+from dentalai.io.discovery.search import type_of
 from dentalai.scene.nodes import Node
 
 # A volume has a random token under this name. Its node ID would not do, because Slicer gives that out again.
@@ -32,7 +34,14 @@ def source_of(volume: Node) -> dict[str, Any] | str | None:
         source: dict[str, Any] | None = _opened[token]
         return source
     file = file_of(volume)
-    return str(file) if file and not file.name.lower().endswith((*PICTURE_SUFFIXES, *VOLUME_SUFFIXES)) else None
+    return str(file) if file and _is_dicom(file) else None
+
+
+def _is_dicom(file: Path) -> bool:
+    try:
+        return type_of(file) == DICOM
+    except OSError:  # of a file that is gone, only the name is left
+        return not file.name.lower().endswith((*PICTURE_SUFFIXES, *VOLUME_SUFFIXES))
 
 
 def is_from_dicom_module(volume: Node) -> bool:

@@ -1,23 +1,23 @@
-"""Sorting DICOM files into volumes and radiographs, from their headers alone."""
+"""What a DICOM file's header says of its image."""
 
 import warnings
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, NamedTuple, cast
+from typing import IO, NamedTuple, cast
 
 import pydicom
+from pydicom.tag import Tag
 
+from dentalai.io.dicom_attributes import FUNCTIONAL_GROUPS, GEOMETRY, PLANE, STEPS, decimals, holders_of, raw_text
+from dentalai.io.discovery.file_types import START_BYTES, is_dicom
 from dentalai.io.discovery.zip_member import Member
 
 #: A file on a disk or in a ZIP.
 Place = Path | Member
 
-#: Fewer images than this are scouts or radiographs.
-_LEAST_SLICES = 8
 _EMPTY_ELEMENT, _MOST_EMPTY_ELEMENTS = bytes(8), 1000
-_RADIOGRAPHIC, _NOT_IMAGES = ("CR", "DX", "IO", "PX", "RG"), ("RTDOSE", "SEG", "XC")
+_NOT_IMAGES = ("RTDOSE", "SEG", "XC")
 _CT_CLASS = b"1.2.840.10008.5.1.4.1.1.2\0"
 _IMAGE_CLASSES = (
     _CT_CLASS,
@@ -25,23 +25,38 @@ _IMAGE_CLASSES = (
     b"1.2.840.10008.5.1.4.1.1.1.",
     b"1.2.840.10008.5.1.4.1.1.13",
 )
-_NUMBERS = ("ImagePositionPatient", "ImageOrientationPatient", "PixelSpacing")
-_TAGS = [*_NUMBERS, "SeriesInstanceUID", "SeriesNumber", "Modality", "ImageType", "SamplesPerPixel"]
-_TAGS += ["NumberOfFrames", "Rows", "Columns"]
+_PATIENT = ("PatientID", "PatientName")
+_KEYWORDS = [*PLANE, *STEPS, *_PATIENT, *FUNCTIONAL_GROUPS, "SliceLocation", "NumberOfFrames", "Rows", "Columns"]
+_KEYWORDS += ["SeriesInstanceUID", "ConcatenationUID", "SeriesNumber", "Modality", "ImageType", "SamplesPerPixel"]
+_TAGS = list(map(Tag, _KEYWORDS))
+
+
+class Plane(NamedTuple):
+    """Where a frame lies. Each part is empty if it is not stated."""
+
+    position: tuple[float, ...] = ()
+    orientation: tuple[float, ...] = ()
+    spacing: tuple[float, ...] = ()
 
 
 class Header(NamedTuple):
     place: Place
     series: str = ""
     series_number: str = ""
+    #: What the parts of a multi-frame image share, if it is divided among several files.
+    concatenation: str = ""
+    #: Equal for the files of one patient, within this process. It tells nothing of them.
+    patient: int = 0
     modality: str = ""
+    is_scout: bool = False
+    is_colour: bool = False
     #: Frames, rows and columns. Empty for a file that is damaged.
     shape: tuple[int, ...] = ()
-    #: Each is empty if it is not stated.
-    position: tuple[float, ...] = ()
-    orientation: tuple[float, ...] = ()
-    spacing: tuple[float, ...] = ()
-    is_colour: bool = False
+    #: One for each frame, or one for all.
+    planes: tuple[Plane, ...] = (Plane(),)
+    #: The stated distance between slices, or else their thickness, or else 0.
+    slice_step: float = 0.0
+    slice_location: tuple[float, ...] = ()
 
 
 class _StoppingAtZeros:
@@ -71,15 +86,15 @@ def discreetly() -> Iterator[None]:
 
 
 def read_header(place: Place) -> Header | None:
-    """None for what is no DICOM image, and for a scout."""
+    """None for what is no DICOM image."""
     with place.open("rb") as file:
-        start = file.read(512)
-        if start[128:132] != b"DICM" and start[:2] not in (b"\x02\0", b"\x08\0"):
+        if not is_dicom(start := file.read(START_BYTES)):
             return None
         file.seek(0)
         try:
             return _parsed(place, cast(IO[bytes], _StoppingAtZeros(file)))
         except Exception:  # pydicom raises many kinds for a damaged file
+            start = start[:512]  # further on, a report names the classes of the images that it refers to
             is_image = any(name in start for name in _IMAGE_CLASSES) or not any(start[132:])
             return Header(place, modality="CT" if _CT_CLASS in start else "") if is_image else None
 
@@ -87,61 +102,22 @@ def read_header(place: Place) -> Header | None:
 def _parsed(place: Place, file: IO[bytes]) -> Header | None:
     dataset = pydicom.dcmread(file, stop_before_pixels=True, force=True, specific_tags=list(_TAGS))
     shape = (int(dataset.get("NumberOfFrames") or 1), int(dataset.Rows), int(dataset.Columns))
-    modality = str(dataset.get("Modality", ""))
-    if modality in _NOT_IMAGES or (modality == "CT" and "LOCALIZER" in (dataset.get("ImageType") or "")):
+    if (modality := raw_text(dataset, "Modality")) in _NOT_IMAGES:
         return None
-    position, orientation, spacing = (_numbers(dataset, name) for name in _NUMBERS)
-    series, number = str(dataset.get("SeriesInstanceUID", "")), str(dataset.get("SeriesNumber") or "")
+    described = len(dataset.get("PerFrameFunctionalGroupsSequence") or [None])
+    frames = [holders_of(dataset, frame, GEOMETRY) for frame in range(described)]
+    steps = [step for keyword in STEPS for step in decimals(frames[0], keyword, 1) if step]
     return Header(
-        place, series, number, modality, shape, position, orientation, spacing, dataset.get("SamplesPerPixel") == 3
+        place,
+        series=raw_text(dataset, "SeriesInstanceUID"),
+        series_number=raw_text(dataset, "SeriesNumber"),
+        concatenation=raw_text(dataset, "ConcatenationUID"),
+        patient=hash(tuple(raw_text(dataset, keyword) for keyword in _PATIENT)),
+        modality=modality,
+        is_scout=modality == "CT" and "LOCALIZER" in raw_text(dataset, "ImageType"),
+        is_colour=dataset.get("SamplesPerPixel") == 3,
+        shape=shape,
+        planes=tuple(Plane(*(decimals(holders, *part) for part in PLANE.items())) for holders in frames),
+        slice_step=steps[0] if steps else 0.0,
+        slice_location=decimals([dataset], "SliceLocation", 1),
     )
-
-
-def _numbers(dataset: Any, name: str) -> tuple[float, ...]:
-    try:
-        return tuple(map(float, dataset.get_item(name).value.strip(b"\0 ").split(b"\\")))
-    except (AttributeError, ValueError):
-        return ()
-
-
-def sorted_out(headers: Iterable[Header]) -> tuple[list[list[Header]], list[Header]]:
-    """The files of each volume, and all the others. A damaged slice counts to each volume beside it."""
-    groups: dict[object, list[Header]] = defaultdict(list)
-    volumes, others = [], []
-    for header in headers:
-        if header.shape[:1] == (1,) and not header.is_colour:
-            groups[header.series, header.shape, tuple(round(part, 2) for part in header.orientation)].append(header)
-        elif header.shape and not header.is_colour and _is_volume([header]):
-            volumes.append([header])
-        else:
-            others.append(header)
-    for group in (copy for series in groups.values() for copy in _copies(series)):
-        if _is_volume(group):
-            volumes.append(group)
-        else:
-            others += [header for header in group if not (header.modality == "CT" and header.position)]
-    beside = defaultdict(list)
-    for volume in volumes:
-        for folder in {str(header.place.parent) for header in volume if header.shape[0] == 1}:
-            beside[folder].append(volume)
-    for header in [header for header in others if not header.shape and header.modality == "CT"]:
-        for volume in beside[str(header.place.parent)]:
-            volume.append(header)
-    return volumes, [h for h in others if h.shape or h.modality != "CT" or not beside[str(h.place.parent)]]
-
-
-def _is_volume(group: list[Header]) -> bool:
-    """Some scanners call their slices radiographs, and a set of intraoral images may be one series."""
-    count, first = len(group) * group[0].shape[0], group[0]
-    placed = len({header.position for header in group}) > 1 or first.shape[0] > 32
-    return count >= _LEAST_SLICES and (placed or first.modality not in _RADIOGRAPHIC)
-
-
-def _copies(group: list[Header]) -> list[list[Header]]:
-    """A series may be spread over several folders, or lie whole in each of them."""
-    folders = defaultdict(list)
-    for header in group:
-        folders[str(header.place.parent)].append(header)
-    places = [{header.position for header in own} for own in folders.values()]
-    repeats = sum(map(len, places)) - len(set().union(*places))
-    return list(folders.values()) if repeats >= _LEAST_SLICES else [group]

@@ -3,24 +3,29 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import zipfile
 import zlib
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import InitVar, dataclass
 from pathlib import Path, PurePosixPath
+from typing import Any, ClassVar
 
 from dentalai.errors import DentalAIError, MultipleImagesError
 from dentalai.imaging.validation import check_bytes
-from dentalai.io import PICTURE_SUFFIXES, VOLUME_SUFFIXES
-from dentalai.io.discovery.dicom_headers import Header, Place, discreetly, read_header, sorted_out
+from dentalai.io import VOLUME_SUFFIXES
+from dentalai.io.discovery.detached_data import data_among
+from dentalai.io.discovery.dicom_headers import Header, Place, discreetly, read_header
+from dentalai.io.discovery.dicom_series import sorted_out
+from dentalai.io.discovery.file_types import DICOM, PICTURE, START_BYTES, UNMARKED, FileType, file_type
+from dentalai.io.discovery.picture_stacks import stacks_among
 from dentalai.io.discovery.zip_member import Member
+from dentalai.io.pictures import STACK
 from dentalai.system.atomic import scratch
 
 ZIP_ERRORS = (EOFError, NotImplementedError, RuntimeError, zipfile.BadZipFile, zlib.error)
-UNOPENED_ARCHIVE = "it is an archive that DentalAI cannot open; unpack it first"
-_UNREAD_ARCHIVES = (".7z", ".iso", ".rar", ".tar", ".tar.gz", ".tgz")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +33,7 @@ class ImageSource:
     """One scan or radiograph. It is plain text, so that it passes to another process as JSON."""
 
     is_scan: bool
+    is_dicom: bool = True
     #: Paths, or the members of `archive`.
     files: list[str]
     archive: str = ""
@@ -35,15 +41,19 @@ class ImageSource:
     description: str = ""
     #: Why it cannot be read, if that is known already.
     problem: str = ""
+    #: Whether it is only a file that may be mistaken for an image, such as a PDF. Its `problem` says what it is.
+    is_passed_over: bool = False
+    #: A DICOM volume's headers, if the search has just read them from a disk. They are no part of its JSON.
+    headers: InitVar[Sequence[Header]] = ()
+    known_headers: ClassVar[Sequence[Header]] = ()
+
+    def __post_init__(self, headers: Sequence[Header]) -> None:
+        object.__setattr__(self, "known_headers", headers)
 
     @property
     def path(self) -> Path:
         """Of its first file."""
         return Path(self.archive, self.files[0].lstrip("/")) if self.archive else Path(self.files[0])
-
-    @property
-    def is_dicom(self) -> bool:
-        return not is_volume_file(self.files[0]) and not self.files[0].lower().endswith(PICTURE_SUFFIXES)
 
     @contextmanager
     def on_disk(self) -> Iterator[list[Path]]:
@@ -60,13 +70,9 @@ class ImageSource:
         try:
             with zipfile.ZipFile(self.archive) as archive:
                 check_bytes(sum(archive.getinfo(name).file_size for name in self.files))
-                parents = sorted({PurePosixPath(name).parent for name in self.files})
-                paths = []
-                for name in map(PurePosixPath, self.files):
-                    plain = "".join("_" if letter in '\\:*?"<>|' else letter for letter in name.name)
-                    paths.append(folder / str(parents.index(name.parent)) / plain)
-                    paths[-1].parent.mkdir(exist_ok=True)
+                paths = [folder / path for path in _harmless_paths(self.files)]
                 for name_in_archive, path in zip(self.files, paths, strict=True):
+                    path.parent.mkdir(parents=True, exist_ok=True)
                     with archive.open(name_in_archive) as content, path.open("wb") as copy:
                         shutil.copyfileobj(content, copy)
                 return paths
@@ -74,12 +80,43 @@ class ImageSource:
             raise DentalAIError(_zip_problem(error)) from error
 
 
+def _harmless_paths(members: list[str]) -> list[Path]:
+    """Those within the first one's folder keep their place there, since a detached header names its data by it."""
+    names = list(map(PurePosixPath, members))
+    home, paths = names[0].parent, []
+    for index, name in enumerate(names):
+        is_within = name.is_relative_to(home) and ".." not in name.relative_to(home).parts
+        parts = ("0", *name.relative_to(home).parts) if is_within else (str(index), name.name)
+        paths.append(Path(*(re.sub(r'[\\/:*?"<>|]|^[. ]+$', "_", part) for part in parts)))
+    return paths
+
+
+def type_of(place: Place) -> FileType:
+    with place.open("rb") as file:
+        return file_type(file.read(START_BYTES), place.name)
+
+
 def is_volume_file(name: str) -> bool:
     return name.lower().endswith(VOLUME_SUFFIXES)
 
 
 def is_archive(path: Path) -> bool:
-    return path.suffix.lower() == ".zip" and path.is_file()
+    """Documents and programs are ZIPs too, so one with another suffix does not count."""
+    suffix = path.suffix.lower()
+    return suffix in (".zip", "") and path.is_file() and (suffix == ".zip" or _starts_as_zip(path))
+
+
+def _starts_as_zip(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(4) == b"PK\x03\x04"
+    return False
+
+
+def searched_folder(path: Path) -> Path | None:
+    """The folder or ZIP that an input stands for, unless it is one image's file."""
+    if path.is_dir() or is_archive(path):
+        return path
+    return path.parent if path.name.upper() == "DICOMDIR" else None
 
 
 def find_images(path: Path, *, leave_out: Collection[Path] = ()) -> list[ImageSource]:
@@ -96,35 +133,49 @@ def find_images(path: Path, *, leave_out: Collection[Path] = ()) -> list[ImageSo
     for folder, folders, names in os.walk(path, onerror=unreadable):
         folders[:] = [name for name in folders if not is_hidden(name) and Path(folder, name).resolve() not in leave_out]
         files += [file for name in names if not is_hidden(name) and (file := Path(folder, name)).is_file()]
-    found += [one for file in files if is_archive(file) for one in _in_archive(file)]
-    return sorted([*found, *found_among(sorted(files))], key=lambda one: one.path)
+    archives = set(filter(is_archive, files))
+    found += [one for archive in archives for one in _in_archive(archive)]
+    return sorted([*found, *found_among(sorted({*files} - archives))], key=lambda one: one.path)
 
 
 def found_among(places: Iterable[Place], archive: str = "") -> list[ImageSource]:
-    def one(is_scan: bool, *own: Place, description: str = "", problem: str = "") -> ImageSource:
-        files = list(map(str, own))
-        return ImageSource(is_scan=is_scan, files=files, archive=archive, description=description, problem=problem)
+    def source(*own: Place, is_scan: bool = False, is_dicom: bool = False, **more: Any) -> ImageSource:
+        return ImageSource(is_scan=is_scan, is_dicom=is_dicom, files=list(map(str, own)), archive=archive, **more)
 
-    found, headers, places = [], [], list(places)
+    found, headers, types, places = [], [], {}, list(places)
+    data: dict[Place, list[Place]] = {}
     with discreetly():
         for place in places:
-            name = place.name.lower()
             try:
-                if is_volume_file(name):
-                    if not name.endswith(".seg.nrrd"):
-                        found.append(one(True, place, *_data_beside(place, places)))
-                elif name.endswith(_UNREAD_ARCHIVES) or (archive and name.endswith(".zip")):
-                    found.append(one(False, place, problem=UNOPENED_ARCHIVE))
-                elif header := read_header(place):
+                types[place] = own = type_of(place)
+                if own == DICOM and (header := read_header(place)):
                     headers.append(header)
-                elif name.endswith((*PICTURE_SUFFIXES, ".dcm")) and not _is_other_dicom(place):
-                    found.append(one(False, place))
+                elif own.suffix and not place.name.lower().endswith(".seg.nrrd"):
+                    data[place] = [] if own.suffix.startswith(".nii") else data_among(place, places)
             except OSError as error:
-                found.append(one(False, place, problem=f"it cannot be read ({error.strerror})"))
-    volumes, others = sorted_out(headers)
-    found += [one(True, *(header.place for header in volume), description=_described(volume)) for volume in volumes]
-    found += [one(False, h.place, problem="" if h.shape else "it is damaged or incomplete") for h in others]
+                found.append(source(place, problem=f"it cannot be read ({error.strerror})"))
+    found += [source(place, *own, is_scan=True) for place, own in data.items()]
+
+    stacks = stacks_among(place for place, own in types.items() if own == PICTURE)
+    found += [source(*stack, is_scan=True, problem=STACK) for stack in stacks]
+    taken = {place for own in (*data.values(), *stacks) for place in own}
+    for place, own in types.items():
+        if place not in taken and (own.problem or own in (PICTURE, UNMARKED)):
+            kind = {"is_scan": own.kind == "volume", "is_passed_over": own.kind == "other"}
+            found.append(source(place, problem=own.problem, **kind))
+
+    volumes, others = sorted_out(header for header in headers if header.place not in taken)
+    for volume in volumes:
+        files, known = (header.place for header in volume), () if archive else volume
+        found.append(source(*files, is_scan=True, is_dicom=True, description=_described(volume), headers=known))
+    found += [source(h.place, is_dicom=True, problem="" if h.shape else "it is damaged or incomplete") for h in others]
     return sorted(found, key=lambda one: one.path)
+
+
+def first_problem(found: Iterable[ImageSource]) -> str:
+    """For the end of a message: what is wrong with the file that the user most likely meant, if with any."""
+    likeliest = sorted(found, key=lambda one: (not one.is_scan, one.is_passed_over))
+    return next((f"; {one.path.name}: {one.problem}" for one in likeliest if one.problem), "")
 
 
 def chosen(found: list[ImageSource], number: int | None, what: str, root: Path) -> ImageSource:
@@ -145,19 +196,6 @@ def is_hidden(name: str) -> bool:
     return (name.startswith(".") and name not in (".", "..")) or name == "__MACOSX"
 
 
-def _is_other_dicom(place: Place) -> bool:
-    with place.open("rb") as file:
-        return file.read(132)[128:] == b"DICM"
-
-
-def _data_beside(header: Place, places: list[Place]) -> list[Place]:
-    """The file that holds the voxels of a detached header."""
-    if not header.name.lower().endswith((".mhd", ".nhdr")):
-        return []
-    start = str(header).rpartition(".")[0]
-    return [place for place in places if str(place).removeprefix(start).lower() in (".raw", ".raw.gz", ".zraw")]
-
-
 def _in_archive(path: Path) -> list[ImageSource]:
     try:
         with zipfile.ZipFile(path) as archive:
@@ -166,7 +204,7 @@ def _in_archive(path: Path) -> list[ImageSource]:
                 (Member(archive, name) for name in names if not any(map(is_hidden, name.split("/")))), str(path)
             )
     except (OSError, *ZIP_ERRORS) as error:
-        return [ImageSource(is_scan=True, files=[str(path)], problem=_zip_problem(error))]
+        return [ImageSource(is_scan=True, is_dicom=False, files=[str(path)], problem=_zip_problem(error))]
 
 
 def _zip_problem(error: Exception) -> str:
@@ -179,6 +217,6 @@ def _zip_problem(error: Exception) -> str:
 
 def _described(volume: list[Header]) -> str:
     first = volume[0]
-    size = f"{first.shape[2]} x {first.shape[1]} x {len(volume) * first.shape[0]} voxels"
-    parts = [f"series {first.series_number}" if first.series_number else "", size]
-    return ", ".join(filter(None, parts)) + (f" of {first.spacing[0]:g} mm" if first.spacing else "")
+    size = f"{first.shape[2]} x {first.shape[1]} x {sum(sum(header.shape[:1]) for header in volume)} voxels"
+    parts, spacing = [f"series {first.series_number}" if first.series_number else "", size], first.planes[0].spacing
+    return ", ".join(filter(None, parts)) + (f" of {spacing[0]:g} mm" if spacing else "")

@@ -1,0 +1,115 @@
+"""The grey values of a DICOM file's frames, for scans and radiographs alike."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pydicom
+from pydicom import Dataset, uid
+from pydicom.pixels.processing import apply_color_lut
+from scipy.special import expit
+
+from dentalai.errors import DentalAIError
+from dentalai.geometry import Array
+from dentalai.io.dicom_attributes import GREY_SCALE, decimals, holders_of
+from dentalai.io.dicom_codecs import decoder_for
+from dentalai.radiograph import grey
+
+_SHORT = np.iinfo(np.int16)
+
+
+class DicomFrames:
+    """A file whose frames are decoded as they are asked for, on any thread. Use it within `discreetly`."""
+
+    def __init__(self, path: Path) -> None:
+        self._name = path.name
+        with self._naming_damage():
+            self.dataset = dataset = pydicom.dcmread(path, force=True)
+            # Old devices write no file meta information, and anonymisers drop what has only one sensible value.
+            plain = uid.ImplicitVRLittleEndian if dataset.original_encoding[0] else uid.ExplicitVRLittleEndian
+            syntax = dataset.file_meta.TransferSyntaxUID = dataset.file_meta.get("TransferSyntaxUID") or plain
+            for keyword, usual in (
+                ("SamplesPerPixel", 1),
+                ("PhotometricInterpretation", "MONOCHROME2"),
+                ("PlanarConfiguration", 0),
+                ("PixelRepresentation", 0),
+                ("BitsStored", dataset.BitsAllocated),
+            ):
+                if not dataset.get(keyword):
+                    setattr(dataset, keyword, usual)
+        try:
+            self._decoder = decoder_for(syntax)
+        except NotImplementedError:
+            raise DentalAIError(
+                f"{path.name} is compressed as {syntax.name}, which DentalAI does not read; export it uncompressed"
+            ) from None
+
+    @property
+    def is_inverse(self) -> bool:
+        """Whether its lowest value is meant to be white."""
+        photometric, shape = self.dataset.PhotometricInterpretation, self.dataset.get("PresentationLUTShape")
+        return bool(photometric == "MONOCHROME1" or shape == "INVERSE")
+
+    def modality_values(self, index: int) -> Array:
+        """The frame after its modality table, or its slope and intercept. Whole numbers stay as narrow as they can."""
+        with self._naming_damage():
+            values, holders = self._stored_grey(index), holders_of(self.dataset, index, GREY_SCALE)
+            if table := _table(holders, "ModalityLUTSequence"):
+                return _looked_up(values, table)
+            (slope,), (intercept,) = (decimals(holders, key, 1) or (0,) for key in ("RescaleSlope", "RescaleIntercept"))
+            slope = slope or 1
+            if (slope, intercept) == (1, 0):
+                return values
+            scaled = values.astype(np.float32) * np.float32(slope) + np.float32(intercept)
+            is_whole = values.dtype.kind != "f" and slope % 1 == intercept % 1 == 0
+            return (
+                scaled.astype(np.int16)
+                if is_whole and _SHORT.min <= scaled.min() <= scaled.max() <= _SHORT.max
+                else scaled
+            )
+
+    def presented(self, index: int) -> Array:
+        """The frame after its VOI table or curve too. A linear window would only cut values off, and is left out."""
+        values = self.modality_values(index)
+        with self._naming_damage():
+            holders = holders_of(self.dataset, index, GREY_SCALE)
+            if table := _table(holders, "VOILUTSequence"):
+                return _looked_up(values, table)
+            center, width = (decimals(holders, keyword, 1) for keyword in ("WindowCenter", "WindowWidth"))
+            if center and any(width) and any(holder.get("VOILUTFunction") == "SIGMOID" for holder in holders):
+                return np.asarray(expit(4 * (values.astype(np.float32) - center[0]) / width[0]))
+        return values
+
+    def _stored_grey(self, index: int) -> Array:
+        pixels, stated = self._decoder.as_array(self.dataset, index=index, raw=True)
+        pixels = pixels.astype(pixels.dtype.newbyteorder("="), copy=False)
+        photometric = str(stated["photometric_interpretation"])
+        if photometric == "PALETTE COLOR":
+            return grey(apply_color_lut(pixels, self.dataset))
+        # The first channel is the luminance. It is also that of a grey image in RGB that is only labelled as YBR.
+        return pixels[..., 0] if pixels.ndim == 3 and photometric.startswith("YBR_FULL") else grey(pixels)
+
+    @contextmanager
+    def _naming_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except (FileNotFoundError, MemoryError, PermissionError):
+            raise
+        except Exception as error:  # pydicom raises many kinds
+            raise DentalAIError(f"{self._name} is damaged or incomplete") from error
+
+
+def _table(holders: Sequence[Dataset], keyword: str) -> Dataset | None:
+    """The first one, which is the default."""
+    return next((item for holder in holders for item in holder.get(keyword) or [] if item.get("LUTData")), None)
+
+
+def _looked_up(values: Array, table: Dataset) -> Array:
+    """Pydicom's functions fail on tables of 8 or 12 bits, and on those that stand in a functional group."""
+    count, first, _ = table.LUTDescriptor
+    entries = table.LUTData
+    if isinstance(entries, bytes):
+        word = "<u2" if table.original_encoding[1] else ">u2"
+        entries = np.frombuffer(entries, np.uint8 if len(entries) < 2 * (count % 2**16 or 2**16) else word)
+    return np.asarray(np.asarray(entries, np.uint16).take(values.round().astype(np.int32) - first, mode="clip"))
