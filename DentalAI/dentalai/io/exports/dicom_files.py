@@ -109,8 +109,9 @@ def _on_slices(
     result: AnyResult, ids: list[str], exports: Exports, paths: list[Path], datasets: list[Dataset]
 ) -> tuple[list[Dataset], Array]:
     """The source images that are referred to, and a label map with a frame for each of theirs."""
-    order, grid = dicom.arranged(headers_of(paths))
-    placed = grid.transformed(np.array(exports.moved_by or np.eye(4)))
+    moved_by = np.array(exports.moved_by or np.eye(4))
+    order, grid, _ = dicom.arranged(headers_of(paths), like=result.image.grid.transformed(np.linalg.inv(moved_by)))
+    placed = grid.transformed(moved_by)
     labels = result.painted(placed, {segment_id: number for number, segment_id in enumerate(ids, 1)})
     for dataset in datasets:
         dataset.SliceThickness = dataset.get("SliceThickness") or f"{grid.spacing[0]:.6g}"

@@ -12,6 +12,7 @@ from dentalai.findings.result import AnyImage
 from dentalai.geometry import Array, Grid
 from dentalai.imaging.signature import Signature
 from dentalai.io import dicom
+from dentalai.io.dicom_attributes import conforming_headers
 from dentalai.io.discovery.dicom_headers import discreetly
 from dentalai.io.exports import Exports
 from dentalai.io.radiographs import read_radiograph, stated_turn
@@ -36,7 +37,7 @@ def source_datasets(image: AnyImage, exports: Exports) -> Iterator[tuple[list[Pa
                 turn_as_stored(image, paths[0])
             else:
                 _check_scan(image.array, image.grid, paths, np.array(exports.moved_by or np.eye(4)))
-            yield paths, [pydicom.dcmread(path, stop_before_pixels=True, force=True) for path in paths]
+            yield paths, conforming_headers(paths)
         except FileNotFoundError:
             raise DentalAIError("the DICOM files that the image was read from are no longer there") from None
         except (AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
@@ -60,8 +61,8 @@ def turn_as_stored(radiograph: Radiograph, path: Path) -> Turn:
 
 def _check_scan(array: Array, grid: Grid, paths: Sequence[Path], moved_by: Array) -> None:
     headers = headers_of(paths)
-    middle = dicom.read_middle(headers)
-    placed = dicom.arranged(headers)[1].transformed(moved_by)
+    stack = dicom.arranged(headers, like=grid.transformed(np.linalg.inv(moved_by)))
+    middle, placed = dicom.read_middle(headers, stack), stack.grid.transformed(moved_by)
     same_place = np.linalg.norm(placed.corners[:, None] - grid.corners, axis=-1).min(1).max() <= 1.0
     if not same_place or not Signature.of(middle.array, middle.grid.transformed(moved_by)).matches(array, grid):
         raise DentalAIError(_OTHER_IMAGE)
