@@ -11,7 +11,7 @@ from dentalai.errors import DentalAIError
 from dentalai.geometry import Array
 from dentalai.io.discovery.search import is_volume_file
 from dentalai.io.volume_files import direction_that_itk_misses
-from dentalai.scene import nodes, sources, views, workers
+from dentalai.scene import installation, nodes, sources, views, workers
 from dentalai.scene.cbct.building import adding_result
 from dentalai.scene.cbct.result import ScanSceneResult
 from dentalai.scene.cbct.slice_boxes import SliceBoxes
@@ -36,6 +36,7 @@ class ScanWorkspace(Workspace[ScanSceneResult]):
             sources.remember(volume, answer["source"])
             return volume
 
+        installation.ensure_runtime()
         return workers.quick().start(
             {"action": "open_scan", "path": str(Path(path).absolute()), "choice": choice}, finish
         )

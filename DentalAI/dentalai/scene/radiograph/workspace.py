@@ -7,7 +7,7 @@ from typing import Any
 from dentalai.errors import DentalAIError
 from dentalai.geometry import Grid
 from dentalai.radiographs.mounts import mounted
-from dentalai.scene import sources, views, workers
+from dentalai.scene import installation, sources, views, workers
 from dentalai.scene.nodes import Node
 from dentalai.scene.radiograph.result import RadiographSceneResult
 from dentalai.scene.radiograph.volumes import add_radiograph, upright_radiographs, watch_loaded_volumes
@@ -34,6 +34,7 @@ class RadiographWorkspace(Workspace[RadiographSceneResult]):
             "paths": [str(Path(path).absolute()) for path in paths],
             "choice": choice,
         }
+        installation.ensure_runtime()
         return workers.quick().start(request, finish)
 
     def start_detect(self, volume: Node, kind: str | None) -> Job[RadiographSceneResult]:
