@@ -215,7 +215,9 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/radiographs/canonical_frame.py
   dentalai/radiographs/channels.py
   dentalai/radiographs/classifier.py
+  dentalai/radiographs/grey_scale.py
   dentalai/radiographs/long_axis.py
+  dentalai/radiographs/margins.py
   dentalai/radiographs/mounts.py
   dentalai/radiographs/preparation.py
   dentalai/radiographs/rules.py

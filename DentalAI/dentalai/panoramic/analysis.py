@@ -52,7 +52,8 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
         pixels, findings.negative = -pixels, True
         findings.warnings.append("The image is a negative, and was inverted for the analysis.")
 
-    field = exposed(pixels)
+    x0, y0, x1, y1 = prepared.rectangle
+    field = exposed(pixels[y0:y1, x0:x1]) + np.array([x0, y0, x0, y0])
     if not np.array_equal(field, whole(pixels)):
         inside, (x0, y0, x1, y1) = pixels, field
         pixels = np.full(pixels.shape, np.nan, np.float32)
@@ -76,7 +77,7 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
         masks.update(canine_models.add_marks(findings, pixels, prediction.frame, models[task]))
         installed.append(task)
     for task in (task.id for task in tasks_of("segmentation", PANORAMIC) if task.id in models):
-        masks.update(add_structures(findings, prepared.pixels, [(whole(pixels), findings.negative)], models[task]))
+        masks.update(add_structures(findings, prepared.pixels, [(prepared.rectangle, findings.negative)], models[task]))
         installed.append(task)
     findings.models, findings.device = models.describe([*TASKS, *installed]), models.device([*TASKS, *installed])
     rules.apply_rules(findings, masks)

@@ -47,7 +47,7 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
     if not images and not anyway:
         raise WrongImageError(_NOT_INTRAORAL)
     probability = float(np.mean([one.probability for _, one in images])) if images else 0.0
-    films = [(rectangle, one.negative) for rectangle, one in images] or [(whole(pixels).astype(int), False)]
+    films = [(rectangle, one.negative) for rectangle, one in images] or [(prepared.rectangle, False)]
     model, labels, agreements = models[TASK], np.zeros(pixels.shape, np.uint8), []
     for (x0, y0, x1, y1), negative in films:
         turns = _quarter_turns(-pixels[y0:y1, x0:x1] if negative else pixels[y0:y1, x0:x1], model)
@@ -86,18 +86,13 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
 def _intraoral_images(prepared: classifier.PreparedRadiograph) -> list[tuple[Array, classifier.Classification]]:
     """The rectangle of each intraoral image in the picture, and its survey; empty if there is none."""
     films = [film for film in films_in(prepared.pixels) if (film[2:] - film[:2]).min() >= 32]
-    framed = len(films) == 1 and (films[0][2:] - films[0][:2]).prod() < 0.5 * prepared.pixels.size
-    if framed or 1 < len(films) <= MOST_IMAGES:
+    if 1 < len(films) <= MOST_IMAGES:
         classifications = [
             classifier.classify(prepared.pixels[y0:y1, x0:x1], prepared.models) for x0, y0, x1, y1 in films
         ]
         if np.mean([one.view == "intraoral" for one in classifications]) > 0.5:
             return list(zip(films, classifications, strict=True))
-    return (
-        [(whole(prepared.pixels).astype(int), prepared.classification)]
-        if prepared.classification.view == "intraoral"
-        else []
-    )
+    return [(prepared.rectangle, prepared.classification)] if prepared.classification.view == "intraoral" else []
 
 
 def _quarter_turns(pixels: Array, model: Model) -> Array:

@@ -1,6 +1,6 @@
 """A first look at a whole image: what it is, whether it is a negative, and where a panoramic's teeth are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,8 @@ from dentalai.models.runtime import Models
 from dentalai.radiograph import Radiograph
 from dentalai.radiographs import channels
 from dentalai.radiographs.canonical_frame import CanonicalFrame
+from dentalai.radiographs.grey_scale import levelled
+from dentalai.radiographs.margins import without_margins
 from dentalai.radiographs.preparation import checked_pixels
 
 TASK = "radiograph-survey"
@@ -34,12 +36,17 @@ class PreparedRadiograph:
     """What the analyses of every kind of radiograph start from, so that trying a second kind repeats nothing."""
 
     def __init__(self, radiograph: Radiograph, models: Models | None) -> None:
-        self.radiograph, self.models, self.pixels = radiograph, models or Models(), checked_pixels(radiograph)
+        self.radiograph, self.models, pixels = radiograph, models or Models(), checked_pixels(radiograph)
+        #: The part of the picture that is no margin.
+        self.rectangle = without_margins(pixels)
+        self.pixels = levelled(pixels, self.rectangle)
 
     @cached_property
     def classification(self) -> Classification:
-        """Of the whole image."""
-        return classify(self.pixels, self.models)
+        """Of all that is no margin."""
+        left, top, right, bottom = self.rectangle
+        own = classify(self.pixels[top:bottom, left:right], self.models)
+        return replace(own, frame=CanonicalFrame(own.frame.origin + self.rectangle[:2], own.frame.scale))
 
 
 def classify(pixels: Array, models: Models) -> Classification:
