@@ -64,10 +64,17 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/datasets/augmentation/other_images.py
   dentalai/datasets/cases.py
   dentalai/datasets/formats/__init__.py
+  dentalai/datasets/formats/coco.py
+  dentalai/datasets/formats/copies.py
+  dentalai/datasets/formats/cvat.py
+  dentalai/datasets/formats/label_maps.py
+  dentalai/datasets/formats/label_studio.py
   dentalai/datasets/formats/layouts.py
   dentalai/datasets/formats/patients.py
   dentalai/datasets/formats/readers.py
   dentalai/datasets/formats/results.py
+  dentalai/datasets/formats/shapes.py
+  dentalai/datasets/formats/toothfairy.py
   dentalai/datasets/formats/tree.py
   dentalai/datasets/image_hash.py
   dentalai/datasets/index.py
@@ -82,6 +89,7 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/datasets/samplers/intraoral.py
   dentalai/datasets/samplers/panoramic_teeth.py
   dentalai/datasets/samplers/structures.py
+  dentalai/datasets/scan_labels.py
   dentalai/datasets/scene_cases.py
   dentalai/datasets/simulated.py
   dentalai/datasets/splits.py

@@ -22,6 +22,8 @@ class Annotation:
     unerupted: bool = False
     #: Whether the mask is only the rectangle around the instance.
     boxed: bool = False
+    #: Whether its set labels only some of the teeth.
+    is_one_of_some: bool = False
 
 
 @dataclass(frozen=True, eq=False)

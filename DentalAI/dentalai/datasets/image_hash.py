@@ -1,6 +1,10 @@
-"""Telling whether two images are the same, even after one was resized or saved again. No picture can be made of one."""
+"""Telling whether two images are the same, even after one was resized, mirrored or saved again.
+
+No picture can be made of a hash.
+"""
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 from scipy import fft
@@ -10,6 +14,14 @@ from dentalai.geometry import Array
 from dentalai.imaging.resampling import resampled, whole
 
 _SAME_BITS = 20
+# Mirroring an image reverses the signs of its odd components, and inverting it reverses them all.
+_ODD_ROWS, _ODD_COLUMNS = np.indices((16, 16)) % 2 == 0
+_CHANGES = np.array(
+    [
+        np.packbits((_ODD_ROWS & down) ^ (_ODD_COLUMNS & across) ^ inverse).view(np.uint64)
+        for down, across, inverse in product((False, True), repeat=3)
+    ]
+)
 
 
 def image_hash(case: Case | ScanCase) -> str:
@@ -28,5 +40,6 @@ class HashIndex:
 
     def like(self, other: str) -> list[int]:
         """The places of those that are of the same image."""
-        differing = np.bitwise_count(self._words ^ np.frombuffer(bytes.fromhex(other), np.uint64)).sum(1)
+        guises = _CHANGES ^ np.frombuffer(bytes.fromhex(other), np.uint64)
+        differing = np.bitwise_count(self._words ^ guises[:, None]).sum(2).min(0)
         return np.flatnonzero(differing <= _SAME_BITS).tolist()

@@ -8,17 +8,17 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
-import numpy as np
 import SimpleITK as sitk
-from scipy import ndimage
 
 from dentalai.datasets.cases import Case, ScanCase
-from dentalai.datasets.formats.layouts import LAYOUTS, Pair, coco_readers
+from dentalai.datasets.formats.coco import coco_readers
+from dentalai.datasets.formats.copies import copies_among, original_name
+from dentalai.datasets.formats.layouts import LAYOUTS, Pair
 from dentalai.datasets.formats.patients import comparable, read_patients
 from dentalai.datasets.formats.tree import Tree, distance, stem
 from dentalai.datasets.labels import label_for, structure_label
+from dentalai.datasets.scan_labels import structures_case, teeth_case
 from dentalai.errors import DentalAIError
-from dentalai.imaging.segments import Drawn, label_map, lattice_around
 from dentalai.imaging.validation import checked
 from dentalai.io.discovery.search import is_volume_file
 from dentalai.io.itk_files import header_of
@@ -51,8 +51,9 @@ class Entry:
 
     def load(self) -> Case | ScanCase:
         """A failure names the file."""
+        read = (self.pair and self.pair.read_scan) or read_scan
         try:
-            image = checked(read_scan(self.image)) if self.kind == "cbct" else _radiograph(self.image)
+            image = checked(read(self.image)) if self.kind == "cbct" else _radiograph(self.image)
         except (DentalAIError, RuntimeError) as error:
             raise DentalAIError(f"{self.image}: {error}") from error
         try:
@@ -62,8 +63,12 @@ class Entry:
         except (AttributeError, DentalAIError, OSError, ParseError, RuntimeError, TypeError, ValueError) as error:
             raise DentalAIError(f"{self.label_file}: {str(error).strip().splitlines()[-1]}") from error
         if isinstance(image, Volume):
-            drawn = [replace(one, name=self._label(one.name)) for one in found]
-            return (_structure_case if self.of_structures else _scan_case)(self.name, image, drawn)
+            as_teeth = [replace(one, name=label_for(one.name, self.kind, self.renames)) for one in found]
+            if not self.of_structures:
+                return teeth_case(self.name, image, as_teeth)
+            return structures_case(
+                self.name, image, [replace(one, name=self._label(one.name)) for one in found], as_teeth
+            )
         shapes = [replace(shape, label=self._label(shape.label)) for shape in found if shape.mask.area]
         return Case(self.name, image.pixels, [shape for shape in shapes if shape.label != BACKGROUND])
 
@@ -91,20 +96,33 @@ def find_entries(
     for pair in sorted(found, key=lambda pair: distance(pair.image, pair.label_file)):
         pairs.setdefault(pair.image, pair)
     images = sorted({*tree.images, *pairs})
-    stems, patients = Counter(map(stem, images)), read_patients(folder / "patients.csv")
-    entries, unknown = [], set(patients)
+    stems, names = Counter(map(stem, images)), {}
     for image in images:
-        own, place = pairs.get(image), image.relative_to(folder)
-        name = stem(image) if stems[stem(image)] == 1 else place.as_posix()
-        name = name.removesuffix("_0000") if image.parent.name.startswith("imagesT") else name
-        listed = [comparable(name), comparable(image.name)]
-        patient = next(filter(None, map(patients.get, listed)), None) or (own and own.patient) or f"case {name}"
-        unknown -= set(listed)
+        name = stem(image) if stems[stem(image)] == 1 else image.relative_to(folder).as_posix()
+        names[image] = name.removesuffix("_0000") if image.parent.name.startswith("imagesT") else name
+    entries = []
+    for image, patient in _patients(folder, names, pairs).items():
+        own = pairs.get(image)
         if ((own and own.kind) or (layout != "added" and kind)) == kind:
-            entries.append(Entry(name, image, kind, patient, tree.split_of(image), own, renames or {}))
+            entries.append(Entry(names[image], image, kind, patient, tree.split_of(image), own, renames or {}))
+    return entries
+
+
+def _patients(folder: Path, names: Mapping[Path, str], pairs: Mapping[Path, Pair]) -> dict[Path, str]:
+    """Each image's. A copy has its original's, unless it is given its own."""
+    table, stated = read_patients(folder / "patients.csv"), {}
+    unknown = set(table)
+    for image, name in names.items():
+        listed = [comparable(text) for text in (name, image.name, original_name(image))]
+        stated[image] = next(filter(None, map(table.get, listed)), pairs[image].patient if image in pairs else "")
+        unknown -= set(listed)
     if unknown:  # such a case would count as a patient of its own, and could land on both sides of a split
         raise DentalAIError(f"{folder / 'patients.csv'} names the case {min(unknown)!r}, and there is no such image")
-    return entries
+    patients = {}
+    for copies in copies_among(list(names), folder):
+        shared = next(filter(None, map(stated.get, copies)), f"case {names[copies[0]]}")
+        patients.update({image: stated[image] or shared for image in copies})
+    return {image: patients[image] for image in names}
 
 
 def annotated(entries: Sequence[Entry], path: Path) -> list[Entry]:
@@ -129,30 +147,3 @@ def _radiograph(path: Path) -> Radiograph:
     if volume.grid.shape[0] > 1:
         raise DentalAIError("it is a scan, and this task is for radiographs")
     return replace(Radiograph.of(volume.array[0]), grid=volume.grid)
-
-
-def _structure_case(name: str, scan: Volume, drawn: list[Drawn]) -> ScanCase:
-    structures = [one for one in drawn if one.name != BACKGROUND]
-    no_labels = label_map([], lattice_around([], scan.grid))
-    return ScanCase(name, scan, no_labels, [one.name for one in structures], structures)
-
-
-def _scan_case(name: str, scan: Volume, drawn: list[Drawn]) -> ScanCase:
-    instances = [instance for one in drawn if one.name != BACKGROUND for instance in _separated(one)][:255]
-    segments = [instance.probability_map for instance in instances]
-    labels = label_map(segments, lattice_around(segments, scan.grid))
-    present = np.bincount(labels.array.ravel(), minlength=len(instances) + 1)[1:] > 0
-    values = np.r_[0, np.cumsum(present)].astype(np.uint8)
-    names = [instance.name for instance, kept in zip(instances, present, strict=True) if kept]
-    return ScanCase(name, scan, Volume(values[labels.array], labels.grid), names)
-
-
-def _separated(drawn: Drawn) -> Iterator[Drawn]:
-    """One label may stand for every implant in a scan."""
-    if drawn.name not in ("implant", "bridge", "primary"):
-        yield drawn
-        return
-    pieces, _ = ndimage.label(drawn.inside)
-    for value, region in enumerate(ndimage.find_objects(pieces), 1):
-        if (inside := pieces[region] == value).sum() * drawn.grid.voxel_mm3 > 10:
-            yield Drawn(drawn.name, inside, drawn.grid.crop(region))

@@ -105,5 +105,7 @@ def _leftward(centers: Mapping[int, Array], jaw: teeth.Jaw) -> Array | None:
 def _notes(case: Case | ScanCase) -> Iterator[str]:
     if twice := [name for name, count in Counter(case.names).items() if count > 1 and teeth.parse(name)]:
         yield f"{', '.join(twice)} is used more than once"
+    if isinstance(case, Case) and any(shape.is_one_of_some for shape in case.shapes):
+        yield f"only the teeth of {case.name} that have a diagnosis are labelled, and the others count as absent"
     if isinstance(case, ScanCase) and not np.allclose(header_correction(case), np.eye(4)):
         yield "its labels contradict the orientation in the header, so the scan is turned to fit them"

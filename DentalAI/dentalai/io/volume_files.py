@@ -14,12 +14,12 @@ import numpy as np
 import SimpleITK as sitk
 
 from dentalai.errors import DentalAIError
-from dentalai.geometry import Array, unit
+from dentalai.geometry import Array, Grid, unit
 from dentalai.io.discovery.detached_data import data_names
 from dentalai.io.discovery.search import type_of
 from dentalai.io.itk_files import header_of, voxel_bytes
 from dentalai.system.atomic import scratch
-from dentalai.volume import Volume
+from dentalai.volume import Volume, array_of
 
 _NO_SPACING = "its header gives no voxel spacing"
 _NO_ORIENTATION = "its header gives no patient orientation, so left and right are unknown"
@@ -33,9 +33,22 @@ _RAS_TO_LPS = (-1, -1, 1)
 _DETACHED = (".mhd", ".nhdr")
 
 
+class _UnplacedError(DentalAIError):
+    """The header states no spacing or no orientation."""
+
+
 def read_volume_file(path: Path) -> Volume:
     with _named_by_content(path) as named, _skew_allowed():
         return _read(named)
+
+
+def read_label_map(path: Path) -> Volume:
+    """One that states no geometry is a bare array, with voxels of 1 mm from the origin."""
+    try:
+        return read_volume_file(path)
+    except _UnplacedError:
+        array = array_of(header_of(path).Execute())
+        return Volume(array, Grid(array.shape, np.zeros(3), np.eye(3)[::-1]))
 
 
 @contextmanager
@@ -77,7 +90,7 @@ def _read(path: Path) -> Volume:
         _check_metaimage(path, data_bytes)
     elif _is_nrrd(path):
         if b"\nspace directions:" not in _start(path):
-            raise DentalAIError(_NO_SPACING)
+            raise _UnplacedError(_NO_SPACING)
     else:
         _check_nifti(path, int(float(reader.GetMetaData("vox_offset"))) + data_bytes)
     reader.SetExtractSize([*size[:3], *[0] * (len(size) - 3)] if len(size) > 3 else [])
@@ -95,7 +108,7 @@ def direction_that_itk_misses(path: Path) -> Array | None:
         with _skew_allowed():
             return _nifti_direction(path)
     if not _PATIENT_SPACES.search(_start(path).split(b"\n\n")[0]):
-        raise DentalAIError(_NO_ORIENTATION)
+        raise _UnplacedError(_NO_ORIENTATION)
     return None
 
 
@@ -120,7 +133,7 @@ def _nifti_direction(path: Path) -> Array | None:
     reader = header_of(path)
     stated = [int(reader.GetMetaData(f"{form}_code")) > 0 for form in ("qform", "sform")]
     if not any(stated):
-        raise DentalAIError(_NO_ORIENTATION)
+        raise _UnplacedError(_NO_ORIENTATION)
     sform = np.array([reader.GetMetaData(f"srow_{axis}").split()[:3] for axis in "xyz"], float)
     if all(stated):
         b, c, d = (float(reader.GetMetaData(f"quatern_{part}")) for part in "bcd")
@@ -149,7 +162,7 @@ def _metaimage_direction(path: Path) -> Array | None:
     named = np.array([_COMING_FROM[letter] for letter in letters[1]]) if letters else None
     if not re.search(r"^(?:TransformMatrix|Rotation|Orientation) *=", header, re.M):
         if named is None or not np.linalg.det(named):
-            raise DentalAIError(_NO_ORIENTATION)
+            raise _UnplacedError(_NO_ORIENTATION)
         return None if np.array_equal(named, np.eye(3)) else named
     reader = header_of(path)
     matrix = np.reshape(reader.GetDirection(), (reader.GetDimension(), -1))[:3, :3].T
@@ -162,7 +175,7 @@ def _check_metaimage(path: Path, data_bytes: int) -> None:
     """ITK takes a missing spacing for 1 mm, and prints lines of its own about a file that is cut short."""
     header = _metaimage_header(path)
     if not re.search(rb"Element(Spacing|Size)", header[0]):
-        raise DentalAIError(_NO_SPACING)
+        raise _UnplacedError(_NO_SPACING)
     if header[1].strip() == b"LOCAL":
         if packed := re.search(rb"CompressedDataSize *= *(\d+)", header[0]):
             data_bytes = int(packed[1])
@@ -174,7 +187,7 @@ def _check_metaimage(path: Path, data_bytes: int) -> None:
 def _check_nifti(path: Path, expected_bytes: int) -> None:
     """ITK takes a pixdim of 0 for 1 mm, and reads a file that is cut short without complaint."""
     if 0 in struct.unpack_from("3i", _start(path), 80):
-        raise DentalAIError(_NO_SPACING)
+        raise _UnplacedError(_NO_SPACING)
     with path.open("rb") as file:
         if path.suffix.lower() == ".gz":
             file.seek(-4, 2)

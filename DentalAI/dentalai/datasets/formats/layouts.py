@@ -1,6 +1,7 @@
 """The ways in which labelled images are laid out. Each pairs a folder's images with their label files."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -11,11 +12,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import SimpleITK as sitk
 
-from dentalai.datasets.formats import readers, results
+from dentalai.datasets.formats import label_maps, readers, results, toothfairy
+from dentalai.datasets.formats.coco import coco_readers
+from dentalai.datasets.formats.cvat import cvat_readers
+from dentalai.datasets.formats.label_studio import label_studio_readers
+from dentalai.datasets.formats.readers import parsed
 from dentalai.datasets.formats.tree import SEGMENTS_SUFFIX, SPLITS, Tree, distance, stem
 from dentalai.errors import DentalAIError
 from dentalai.io import FINDINGS_FILE, SEGMENTS_FILE
 from dentalai.io.itk_files import header_of
+from dentalai.volume import Volume
 
 #: In the header of an image that was added from the scene.
 KIND_KEY, PATIENT_KEY = "DentalAI_Kind", "DentalAI_Patient"
@@ -27,6 +33,8 @@ class Pair(NamedTuple):
     read: readers.Reader
     kind: str = ""
     patient: str = ""
+    #: For a scan in a form that only its data set explains.
+    read_scan: Callable[[Path], Volume] | None = None
 
 
 def _beside(suffix: str, read: Callable[..., Any], tree: Tree) -> Iterator[Pair]:
@@ -72,50 +80,52 @@ def header_notes(image: Path) -> dict[str, str]:
 
 
 def _masks(tree: Tree) -> Iterator[Pair]:
-    """Either `masks/NAME.png` with a value for each class, or `masks/CLASS/NAME.png`."""
-    files = defaultdict(list)
-    for path in tree.files:
-        if "masks" in path.relative_to(tree.folder).parts[-3:-1] and (image := tree.image_for(path)):
+    """Either one mask with a value for each class, or `masks/CLASS/NAME.png`."""
+    files, lists = defaultdict(list), [path for path in tree.files if path.name in label_maps.CLASS_LISTS]
+    for path, name in tree.masks.items():
+        if image := tree.image_for(path) or tree.image_for(path, name):
             files[image].append(path)
     for image, named in files.items():
-        paths = [path for path in named if distance(path, image) == min(distance(one, image) for one in named)]
-        yield Pair(image, paths[0], partial(readers.masks, paths))
+        nearest = min(distance(path, image)[0] for path in named)
+        paths = sorted((path for path in named if distance(path, image)[0] == nearest), key=partial(_rank, image))
+        if not label_maps.class_of(paths[0]):
+            paths = [path for path in paths if _rank(image, path) == _rank(image, paths[0])]
+        own = [one for one in lists if _governs(one, paths[0])]
+        class_list = min(own, key=partial(distance, paths[0]), default=None)
+        yield Pair(image, paths[0], partial(label_maps.masks, paths, class_list))
+
+
+def _rank(image: Path, mask: Path) -> tuple[bool, tuple[int, int]]:
+    """DC1000 and CVAT give each mask a second time, coloured by grade or by instance."""
+    return bool(re.search("colou?r|object", mask.parent.name, re.IGNORECASE)), distance(mask, image)
+
+
+def _toothfairy(tree: Tree) -> Iterator[Pair]:
+    for path in (path for path in tree.files if path.name == toothfairy.CANALS_FILE):
+        read = partial(toothfairy.read_canals, path)
+        yield Pair(path.with_name(toothfairy.SCAN_FILE), path, read, read_scan=toothfairy.read_scan)
 
 
 def _nnunet(tree: Tree) -> Iterator[Pair]:
     for description in (path for path in tree.files if path.name == "dataset.json"):
-        labels = _parsed(description, lambda content: dict(json.loads(content)["labels"]))
+        labels = parsed(description, lambda content: dict(json.loads(content)["labels"]))
         # The first version of nnU-Net gave the value first.
         names = dict((str(b), a) if isinstance(b, int) else (a, str(b)) for a, b in labels.items())
         for path in (path for path in tree.files if path.parents[1] == description.parent):
             image = tree.image_for(path, f"{stem(path)}_0000") or tree.image_for(path)
             if path.parent.name.startswith("labels") and image:
-                yield Pair(image, path, partial(readers.label_map, path, names))
+                yield Pair(image, path, partial(label_maps.label_map, path, names))
 
 
-def coco_readers(path: Path) -> dict[str, readers.Reader]:
-    """By the file name that it gives for each image. Any other JSON file has none."""
-
-    def parse(content: bytes) -> dict[str, readers.Reader]:
-        if not isinstance(data := json.loads(content), dict) or "annotations" not in data:
-            return {}
-        names, own = {category["id"]: str(category["name"]) for category in data["categories"]}, defaultdict(list)
-        for annotation in data["annotations"]:
-            own[annotation["image_id"]].append(annotation)
-        return {
-            entry["file_name"].replace("\\", "/"): partial(readers.coco, entry, own[entry["id"]], names)
-            for entry in data["images"]
-        }
-
-    return dict(_parsed(path, parse))
-
-
-def _coco(tree: Tree) -> Iterator[Pair]:
-    for path in (path for path in tree.ending(".json") if not tree.image_for(path)):
-        for name, read in coco_readers(path).items():
+def _listing(suffix: str, readers_in: Callable[[Path], dict[str, readers.Reader]], tree: Tree) -> Iterator[Pair]:
+    """Of the files that hold the labels of many images."""
+    for path in (path for path in tree.ending(suffix) if not tree.image_for(path)):
+        for name, read in readers_in(path).items():
             named = path.parent / name
+            # Label Studio puts eight characters before the name of an upload.
+            image = tree.image_for(named) or tree.image_for(named, re.sub(r"^[0-9a-f]{8}-", "", stem(named)))
             # An image that is not there is reported when it is read.
-            yield Pair(tree.image_for(named) or tree.folder / named.name, path, read)
+            yield Pair(image or tree.folder / named.name, path, read)
 
 
 def _yolo(tree: Tree) -> Iterator[Pair]:
@@ -135,8 +145,8 @@ def _yolo(tree: Tree) -> Iterator[Pair]:
     above = [path for parent in tree.folder.resolve().parents[:2] for path in parent.glob("data*.y*ml")]
     described = [*tree.ending(".yaml"), *tree.ending(".yml"), *above] if pairs else []
     lists = {
-        **{path: _parsed(path, from_lines) for path in tree.ending("classes.txt")},
-        **{path: _parsed(path, from_yaml) for path in described},
+        **{path: parsed(path, from_lines) for path in tree.ending(("classes.txt", "obj.names"))},
+        **{path: parsed(path, from_yaml) for path in described},
     }
     for path, image in pairs:
         own = [one for one in lists if lists[one] and (_governs(one, path) or _governs(one, image))]
@@ -150,20 +160,16 @@ def _governs(class_list: Path, file: Path) -> bool:
     return (folder.parent if folder.name.lower() in SPLITS else folder) in (file.parent.resolve() / file.name).parents
 
 
-def _parsed(path: Path, parse: Callable[[bytes], Any]) -> Any:
-    try:
-        return parse(path.read_bytes())
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise DentalAIError(f"{path} cannot be read ({type(error).__name__}: {error})") from error
-
-
 #: Where an image has labels in several, the nearest file counts, and then the first layout.
 LAYOUTS: dict[str, Callable[[Tree], Iterator[Pair]]] = {
     "nnunet": _nnunet,
+    "toothfairy": _toothfairy,
     "segments": _segments,
     "labelme": partial(_beside, ".json", readers.labelme),
     "masks": _masks,
-    "coco": _coco,
+    "coco": partial(_listing, ".json", coco_readers),
+    "cvat": partial(_listing, ".xml", cvat_readers),
+    "label-studio": partial(_listing, ".json", label_studio_readers),
     "yolo": _yolo,
     "voc": partial(_beside, ".xml", readers.voc),
 }
