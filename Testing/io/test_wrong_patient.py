@@ -50,6 +50,8 @@ def test_a_signature_follows_the_voxels_in_any_order_and_scale_and_no_others(see
     if flipped:
         stored, origin, steps = stored[::-1], origin + (len(stored) - 1) * steps[0], steps * [[-1], [1], [1]]
     assert signature.matches(40 * stored - 1000, Grid(stored.shape, origin, steps))
+    assert signature.matches(np.exp(array), grid)
+    assert not signature.matches(np.zeros_like(array), grid)
     assert not signature.matches(array + rng.normal(0, 0.2, array.shape), grid)
     assert not signature.matches(array, replace(grid, origin=grid.origin + grid.steps[1]))
 

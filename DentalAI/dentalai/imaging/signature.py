@@ -14,6 +14,8 @@ _SAMPLES = 256
 _STEPS = np.array([0.8191725134, 0.6710436067, 0.5497004779])
 # Decoders differ by a grey level or two of 255. Two exposures, even of one patient, differ by more at many places.
 _SAME_LEVELS, _SAME_SHARE = 2, 0.97
+# With fewer different values than this, their order would not tell one image from another.
+_LEAST_VALUES = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +41,19 @@ class Signature:
         return {"shape": list(self.grid.shape), "origin": origin, "steps": steps, "samples": self.samples.hex()}
 
     def matches(self, array: Array, grid: Grid) -> bool:
-        """Whether that image has the same values at the same places in space, in whatever order it stores them."""
+        """Whether that image has the same values at the same places in space, in whatever order it stores them.
+
+        They may follow another grey curve, since not every reader applies a DICOM file's VOI table.
+        """
         indices = grid.indices(self.grid.points(_places(self.grid))).round().astype(int)
         if (indices < 0).any() or (indices >= array.shape).any():
             return False
-        differences = _levels(array, indices).astype(int) - np.frombuffer(self.samples, np.uint8)
-        return bool((np.abs(differences) <= _SAME_LEVELS).mean() >= _SAME_SHARE)
+        own, values = np.frombuffer(self.samples, np.uint8).astype(int), array[tuple(indices.T)]
+        candidates = [_levels(array, indices)]
+        if min(len(np.unique(own)), len(np.unique(values))) >= _LEAST_VALUES:
+            ranks = np.lexsort((own, values)).argsort()
+            candidates.append(np.sort(own)[ranks])
+        return any((np.abs(levels - own) <= _SAME_LEVELS).mean() >= _SAME_SHARE for levels in candidates)
 
     def matches_voxels(self, array: Array) -> bool:
         """Whether that is the image's own array, wherever it lies now."""
