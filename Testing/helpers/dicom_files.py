@@ -59,7 +59,7 @@ def write_series(volume, folder, change=None):
     return paths
 
 
-def _item(**values):
+def item(**values):
     dataset = Dataset()
     dataset.update(values)
     return [dataset]
@@ -67,17 +67,37 @@ def _item(**values):
 
 def write_frames(volume, path, change=None):
     dataset = _image(volume.array, generate_uid(), EnhancedCTImageStorage)
-    dataset.SharedFunctionalGroupsSequence = _item(
-        PlaneOrientationSequence=_item(ImageOrientationPatient=_orientation(volume.grid)),
-        PixelMeasuresSequence=_item(PixelSpacing=_decimals(volume.grid.spacing[1:])),
+    dataset.SharedFunctionalGroupsSequence = item(
+        PlaneOrientationSequence=item(ImageOrientationPatient=_orientation(volume.grid)),
+        PixelMeasuresSequence=item(PixelSpacing=_decimals(volume.grid.spacing[1:])),
     )
     dataset.PerFrameFunctionalGroupsSequence = [
-        _item(PlanePositionSequence=_item(ImagePositionPatient=_decimals(volume.grid.points((k, 0, 0)))))[0]
+        item(PlanePositionSequence=item(ImagePositionPatient=_decimals(volume.grid.points((k, 0, 0)))))[0]
         for k in range(len(volume.array))
     ]
     if change:
         change(dataset)
     dataset.save_as(path, enforce_file_format=True)
+
+
+def share_all(dataset, step=1.0):
+    shared = dataset.SharedFunctionalGroupsSequence[0]
+    shared.PlanePositionSequence = dataset.PerFrameFunctionalGroupsSequence[0].PlanePositionSequence
+    shared.PixelMeasuresSequence[0].SpacingBetweenSlices = f"{step:.6f}"
+    del dataset.PerFrameFunctionalGroupsSequence
+
+
+def state_at_the_top(dataset, step=1.0):
+    share_all(dataset, step)
+    for sequence in dataset.SharedFunctionalGroupsSequence[0]:
+        dataset.update(sequence.value[0])
+    del dataset.SharedFunctionalGroupsSequence
+
+
+def assert_same_in_space(read, written):
+    indices = read.grid.indices(written.grid.points(np.argwhere(np.ones(written.array.shape))))
+    np.testing.assert_allclose(indices, indices.round(), atol=1e-3)
+    np.testing.assert_array_equal(read.array[tuple(indices.round().astype(int).T)], written.array.ravel())
 
 
 def write_nnunet(folder, phantoms):

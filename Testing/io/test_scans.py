@@ -20,7 +20,7 @@ from dentalai.io.naming import input_name
 from dentalai.io.radiographs import read_radiograph
 from dentalai.io.scans import read_scan
 from dentalai.volume import Volume
-from helpers.dicom_files import compress, write_frames, write_series
+from helpers.dicom_files import assert_same_in_space, compress, share_all, state_at_the_top, write_frames, write_series
 from helpers.radiograph_files import write_dicom
 
 VOXELS = np.random.default_rng(0).integers(-1000, 3000, (12, 14, 16), np.int16)
@@ -31,12 +31,6 @@ GRIDS = {
     "negative cosines": Grid(VOXELS.shape, np.zeros(3), np.array([[0, 0, 1.0], [0, 1, 0], [-1, 0, 0]])),
     "gantry tilt": Grid(VOXELS.shape, np.zeros(3), np.array([[0, 0, 1.0], [0, 0.96, 0.28], [1, 0, 0]])),
 }
-
-
-def assert_same_in_space(read, written):
-    indices = read.grid.indices(written.grid.points(np.argwhere(np.ones(written.array.shape))))
-    np.testing.assert_allclose(indices, indices.round(), atol=1e-3)
-    np.testing.assert_array_equal(read.array[tuple(indices.round().astype(int).T)], written.array.ravel())
 
 
 @pytest.mark.parametrize("name", GRIDS)
@@ -180,23 +174,9 @@ def test_a_zip_is_unpacked_only_where_it_belongs_and_a_damaged_one_is_named(tmp_
         read_scan(tmp_path / "a.zip")
 
 
-def share_all(dataset):
-    shared = dataset.SharedFunctionalGroupsSequence[0]
-    shared.PlanePositionSequence = dataset.PerFrameFunctionalGroupsSequence[0].PlanePositionSequence
-    shared.PixelMeasuresSequence[0].SpacingBetweenSlices = 1.0
-    del dataset.PerFrameFunctionalGroupsSequence
-
-
 def share_nothing(dataset):
     for frame in dataset.PerFrameFunctionalGroupsSequence:
         frame.update(dataset.SharedFunctionalGroupsSequence[0])
-    del dataset.SharedFunctionalGroupsSequence
-
-
-def state_at_the_top(dataset):
-    share_all(dataset)
-    for sequence in dataset.SharedFunctionalGroupsSequence[0]:
-        dataset.update(sequence.value[0])
     del dataset.SharedFunctionalGroupsSequence
 
 

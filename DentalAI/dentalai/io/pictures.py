@@ -3,6 +3,7 @@
 Slicer's own process imports this before imagecodecs and tifffile are installed, so each is imported where it is used.
 """
 
+import logging
 import re
 from typing import IO
 
@@ -34,6 +35,10 @@ _EXIF_TURNS = {
 # With this many pages of full size, a TIFF is a scan.
 _STACK_PAGES = 8
 _INCH_MM = 25.4
+
+# Without a handler, Python prints their remarks on a colour profile, or on damage that is reported anyway.
+logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
+logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 
 def read_picture(file: IO[bytes]) -> Radiograph:

@@ -11,7 +11,15 @@ from dentalai.imaging.validation import check_pixels
 from dentalai.io.dicom_attributes import GEOMETRY, decimals, holders_of, raw_text
 from dentalai.io.discovery.dicom_headers import discreetly, read_header
 from dentalai.io.discovery.file_types import DICOM, PICTURE, UNOPENED_ARCHIVE
-from dentalai.io.discovery.search import ImageSource, chosen, find_images, first_problem, searched_folder, type_of
+from dentalai.io.discovery.search import (
+    ImageSource,
+    chosen,
+    find_images,
+    first_problem,
+    searched_folder,
+    type_of,
+    type_of_input,
+)
 from dentalai.io.patient_orientation import dicom_turn
 from dentalai.io.pictures import read_picture, stated_picture_turn
 from dentalai.radiograph import Radiograph, Turn, invert
@@ -35,7 +43,7 @@ def find_radiograph(path: Path, image: int | None = None) -> ImageSource:
     if not path.exists():
         raise DentalAIError("there is no such file")
     if not (folder := searched_folder(path)):
-        return ImageSource(is_scan=False, is_dicom=type_of(path) == DICOM, files=[str(path)])
+        return ImageSource(is_scan=False, is_dicom=type_of_input(path) == DICOM, files=[str(path)])
     found = find_images(folder)
     flat = [one for one in found if not one.is_scan and not one.is_passed_over]
     if not (candidates := [one for one in flat if one.problem != UNOPENED_ARCHIVE.problem]):

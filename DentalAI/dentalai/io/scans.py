@@ -18,7 +18,7 @@ from dentalai.io.discovery.search import (
     first_problem,
     found_among,
     searched_folder,
-    type_of,
+    type_of_input,
 )
 from dentalai.io.pictures import NO_GEOMETRY
 from dentalai.io.volume_files import read_volume_file
@@ -44,7 +44,7 @@ def find_scan(path: Path, volume: int | None = None) -> ImageSource:
             raise DentalAIError(f"it holds no DICOM volume and no NIfTI, NRRD or MHA file{first_problem(found)}")
         unpacked = [one for one in scans if not one.archive]
         return chosen(unpacked or scans, volume, "volume", folder)
-    if (own := type_of(path)).problem:
+    if (own := type_of_input(path)).problem:
         raise DentalAIError(own.problem)
     if own.kind == "volume":
         return ImageSource(is_scan=True, is_dicom=False, files=[str(path)])

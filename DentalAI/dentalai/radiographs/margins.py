@@ -9,7 +9,7 @@ from dentalai.imaging.validation import MIN_SIDE_PIXELS
 
 _CELLS = 160
 # As shares of the anatomy's range of grey: the least step between its cells, and the most noise in a margin.
-_SHADING, _NOISE = 0.008, 0.05
+_SHADING, _NOISE = 0.007, 0.05
 # A shaded area is an icon or a preview if it has less than this share of the largest one's size.
 _MINOR_AREA = 0.3
 # An even border of another colour than the margin's is the radiograph's own, up to this share of its size.
@@ -27,11 +27,11 @@ def grain(pixels: Array, least: float = 0.0) -> Array:
 
 def without_margins(pixels: Array) -> Array:
     """The rectangle that is left without margins of any size and colour, and without what is written on them."""
-    everything, side = whole(pixels).astype(int), max(2, max(pixels.shape) // _CELLS)
+    everything, side = whole(pixels).astype(int), int(np.clip(max(pixels.shape) // _CELLS, 2, min(pixels.shape)))
     cells = _medians(pixels, side)
-    if not (grainy := grain(cells)).any():
+    if not (grainy := ndimage.binary_erosion(grain(cells))).any():
         return everything
-    spread = float(np.ptp(np.quantile(cells[grainy], (0.02, 0.98))))
+    spread = float(np.ptp(np.quantile(cells[grainy], (0.002, 0.998))))
     shaded = ndimage.uniform_filter(grain(cells, _SHADING * spread).astype(np.float32), 3) > 0.4
     areas, count = ndimage.label(ndimage.binary_opening(shaded, np.ones((3, 3))))
     if not count:
@@ -47,7 +47,8 @@ def without_margins(pixels: Array) -> Array:
     around[_region(core)] = False
     if not (plain := cells[around & ~shaded]).size:
         return everything
-    margin, noise = float(np.quantile(plain, 0.5, method="nearest")), _NOISE * spread
+    margin = float(np.quantile(plain, 0.5, method="nearest"))
+    noise = _NOISE * float(np.ptp(np.quantile(cells[_region(core)][shaded[_region(core)]], (0.05, 0.95))))
 
     rectangle = side * (core + np.array([1, 1, -1, -1]))
     for _ in range(2):
@@ -77,8 +78,8 @@ def _grown(lines: Array, span: slice, margin: float, noise: float) -> tuple[int,
     is_even = high - low <= noise
     is_margin = is_even & (np.abs(low + high - 2 * margin) <= 2 * noise)
 
-    def reach(outwards: slice) -> int:
+    def reach(outwards: Array) -> int:
         to_even, to_margin = (int(np.r_[own[outwards], True].argmax()) for own in (is_even, is_margin))
         return to_margin if to_margin - to_even <= _OWN_BORDER * (span.stop - span.start) else to_even
 
-    return span.start + 1 - reach(slice(span.start, None, -1)), span.stop + reach(slice(span.stop, None))
+    return span.start - reach(np.arange(span.start)[::-1]), span.stop + reach(np.arange(span.stop, len(lines)))

@@ -43,8 +43,8 @@ def _groups(images: Sequence[Header]) -> list[list[Header]]:
     single = [header for header in images if header.shape[0] == 1]
     groups = _by(multi_frame, lambda header: header.concatenation or header.place)
     loose = []
-    for series in _by(single, lambda header: header.series or header.place):
-        if len(series) > 1:
+    for series in _by(single, _series):
+        if len(series) >= _LEAST_SLICES:
             groups += _alike(series)
         else:
             loose += series
@@ -53,7 +53,7 @@ def _groups(images: Sequence[Header]) -> list[list[Header]]:
     alone = [own[0] for own in by_folder if len(own) == 1]
     for near in [*(own for own in by_folder if len(own) > 1), *_by(alone, lambda header: _folder(header).parent)]:
         for group in (group for own in _by(near, lambda header: header.patient) for group in _alike(own)):
-            groups += [group] if len(_places(group)) >= _LEAST_SLICES else [[header] for header in group]
+            groups += [group] if len(_places(group)) >= _LEAST_SLICES else _by(group, _series)
     return [copy for group in groups for copy in _copies(group)]
 
 
@@ -62,6 +62,10 @@ def _by(headers: Iterable[Header], key: Callable[[Header], Hashable]) -> list[li
     for header in headers:
         groups[key(header)].append(header)
     return list(groups.values())
+
+
+def _series(header: Header) -> Hashable:
+    return header.series or header.place
 
 
 def _folder(header: Header) -> PurePath:

@@ -96,6 +96,13 @@ def type_of(place: Place) -> FileType:
         return file_type(file.read(START_BYTES), place.name)
 
 
+def type_of_input(path: Path) -> FileType:
+    try:
+        return type_of(path)
+    except OSError as error:
+        raise DentalAIError(f"it cannot be read ({error.strerror})") from error
+
+
 def is_volume_file(name: str) -> bool:
     return name.lower().endswith(VOLUME_SUFFIXES)
 
