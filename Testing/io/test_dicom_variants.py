@@ -75,6 +75,17 @@ def test_each_frame_has_its_own_slope_or_the_shared_one(shared, tmp_path):
     np.testing.assert_array_equal(read_scan(tmp_path / "a").array, (VOXELS - 100) * slopes[:, None, None])
 
 
+@pytest.mark.parametrize("syntax", [uid.ImplicitVRLittleEndian, uid.DeflatedExplicitVRLittleEndian])
+def test_a_large_multi_frame_file_is_read_whole_or_not_at_all(syntax, tmp_path):
+    voxels = np.tile(VOXELS, (1, 30, 30))
+    large = Volume(voxels, Grid.around((0, 0, 0), voxels.shape, 0.25))
+    write_frames(large, path := tmp_path / "a", lambda own: own.file_meta.update({"TransferSyntaxUID": syntax}))
+    np.testing.assert_array_equal(read_scan(path).array, voxels)
+    path.write_bytes(path.read_bytes()[:-100])
+    with pytest.raises(DentalAIError, match="damaged or incomplete"):
+        read_scan(path)
+
+
 def test_an_inverse_scan_has_dense_things_bright(tmp_path):
     write_series(
         Volume(-VOXELS, SCAN.grid), tmp_path, lambda _, own: own.update({"PhotometricInterpretation": "MONOCHROME1"})

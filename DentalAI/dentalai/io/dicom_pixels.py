@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 import pydicom
 from pydicom import Dataset, uid
+from pydicom.dataelem import RawDataElement
 from pydicom.pixels.processing import apply_color_lut
+from pydicom.pixels.utils import as_pixel_options
 from scipy.special import expit
 
 from dentalai.errors import DentalAIError
@@ -17,15 +19,16 @@ from dentalai.io.dicom_codecs import decoder_for
 from dentalai.radiograph import grey
 
 _SHORT = np.iinfo(np.int16)
+_HELD_BYTES = 1 << 22
 
 
 class DicomFrames:
     """A file whose frames are decoded as they are asked for, on any thread. Use it within `discreetly`."""
 
     def __init__(self, path: Path) -> None:
-        self._name = path.name
+        self._path = path
         with self._naming_damage():
-            self.dataset = dataset = pydicom.dcmread(path, force=True)
+            self.dataset = dataset = pydicom.dcmread(path, force=True, defer_size=_HELD_BYTES)
             # Old devices write no file meta information, and anonymisers drop what has only one sensible value.
             plain = uid.ImplicitVRLittleEndian if dataset.original_encoding[0] else uid.ExplicitVRLittleEndian
             syntax = dataset.file_meta.TransferSyntaxUID = dataset.file_meta.get("TransferSyntaxUID") or plain
@@ -38,6 +41,14 @@ class DicomFrames:
             ):
                 if not dataset.get(keyword):
                     setattr(dataset, keyword, usual)
+            # Large uncompressed pixels stay in the file, or a scan would be in memory twice.
+            stored = dataset.get_item("PixelData", keep_deferred=True)
+            is_plain = syntax in (uid.ImplicitVRLittleEndian, uid.ExplicitVRLittleEndian)
+            self._start = (
+                stored.value_tell if is_plain and isinstance(stored, RawDataElement) and not stored.value else 0
+            )
+            if not self._start:
+                dataset.get("PixelData")  # read once, before the threads ask for it
         try:
             self._decoder = decoder_for(syntax)
         except NotImplementedError:
@@ -82,13 +93,21 @@ class DicomFrames:
         return values
 
     def _stored_grey(self, index: int) -> Array:
-        pixels, stated = self._decoder.as_array(self.dataset, index=index, raw=True)
+        pixels, stated = self._decoded(index)
         pixels = pixels.astype(pixels.dtype.newbyteorder("="), copy=False)
         photometric = str(stated["photometric_interpretation"])
         if photometric == "PALETTE COLOR":
             return grey(apply_color_lut(pixels, self.dataset))
         # The first channel is the luminance. It is also that of a grey image in RGB that is only labelled as YBR.
         return pixels[..., 0] if pixels.ndim == 3 and photometric.startswith("YBR_FULL") else grey(pixels)
+
+    def _decoded(self, index: int) -> tuple[Array, dict[str, str | int]]:
+        if not self._start:
+            return self._decoder.as_array(self.dataset, index=index, raw=True)
+        with self._path.open("rb") as file:
+            file.seek(self._start)
+            options = as_pixel_options(self.dataset, pixel_keyword="PixelData")
+            return self._decoder.as_array(file, index=index, raw=True, **options)
 
     @contextmanager
     def _naming_damage(self) -> Iterator[None]:
@@ -97,7 +116,7 @@ class DicomFrames:
         except (FileNotFoundError, MemoryError, PermissionError):
             raise
         except Exception as error:  # pydicom raises many kinds
-            raise DentalAIError(f"{self._name} is damaged or incomplete") from error
+            raise DentalAIError(f"{self._path.name} is damaged or incomplete") from error
 
 
 def _table(holders: Sequence[Dataset], keyword: str) -> Dataset | None:

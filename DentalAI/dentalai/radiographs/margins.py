@@ -50,7 +50,8 @@ def without_margins(pixels: Array) -> Array:
     margin = float(np.quantile(plain, 0.5, method="nearest"))
     noise = _NOISE * float(np.ptp(np.quantile(cells[_region(core)][shaded[_region(core)]], (0.05, 0.95))))
 
-    rectangle = side * (core + np.array([1, 1, -1, -1]))
+    # The shading reaches a cell or two into the margin, so the rectangle grows from well within.
+    rectangle = side * np.r_[core[:2] + 1, np.maximum(core[2:] - 2, core[:2] + 2)]
     for _ in range(2):
         rows, columns = _region(rectangle)
         rectangle[1::2] = _grown(pixels[:, columns], rows, margin, noise)
