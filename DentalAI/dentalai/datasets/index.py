@@ -66,9 +66,8 @@ class Entry:
             as_teeth = [replace(one, name=label_for(one.name, self.kind, self.renames)) for one in found]
             if not self.of_structures:
                 return teeth_case(self.name, image, as_teeth)
-            return structures_case(
-                self.name, image, [replace(one, name=self._label(one.name)) for one in found], as_teeth
-            )
+            drawn = [replace(one, name=self._label(one.name)) for one in found]
+            return structures_case(self.name, image, drawn, as_teeth)
         shapes = [replace(shape, label=self._label(shape.label)) for shape in found if shape.mask.area]
         return Case(self.name, image.pixels, [shape for shape in shapes if shape.label != BACKGROUND])
 

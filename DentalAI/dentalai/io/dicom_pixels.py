@@ -44,10 +44,10 @@ class DicomFrames:
             # Large uncompressed pixels stay in the file, or a scan would be in memory twice.
             stored = dataset.get_item("PixelData", keep_deferred=True)
             is_plain = syntax in (uid.ImplicitVRLittleEndian, uid.ExplicitVRLittleEndian)
-            self._start = (
-                stored.value_tell if is_plain and isinstance(stored, RawDataElement) and not stored.value else 0
-            )
-            if not self._start:
+            self._start = 0
+            if is_plain and isinstance(stored, RawDataElement) and not stored.value:
+                self._start = stored.value_tell
+            else:
                 dataset.get("PixelData")  # read once, before the threads ask for it
         try:
             self._decoder = decoder_for(syntax)
@@ -74,11 +74,8 @@ class DicomFrames:
                 return values
             scaled = values.astype(np.float32) * np.float32(slope) + np.float32(intercept)
             is_whole = values.dtype.kind != "f" and slope % 1 == intercept % 1 == 0
-            return (
-                scaled.astype(np.int16)
-                if is_whole and _SHORT.min <= scaled.min() <= scaled.max() <= _SHORT.max
-                else scaled
-            )
+            is_short = is_whole and _SHORT.min <= scaled.min() <= scaled.max() <= _SHORT.max
+            return scaled.astype(np.int16) if is_short else scaled
 
     def presented(self, index: int) -> Array:
         """The frame after its VOI table or curve too. A linear window would only cut values off, and is left out."""

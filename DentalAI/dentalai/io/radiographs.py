@@ -16,6 +16,7 @@ from dentalai.io.discovery.search import (
     chosen,
     find_images,
     first_problem,
+    is_archive,
     searched_folder,
     type_of,
     type_of_input,
@@ -45,7 +46,7 @@ def find_radiograph(path: Path, image: int | None = None) -> ImageSource:
     if not (folder := searched_folder(path)):
         return ImageSource(is_scan=False, is_dicom=type_of_input(path) == DICOM, files=[str(path)])
     found = find_images(folder)
-    flat = [one for one in found if not one.is_scan and not one.is_passed_over]
+    flat = [one for one in found if (not one.is_scan and not one.is_passed_over) or is_archive(one.path)]
     if not (candidates := [one for one in flat if one.problem != UNOPENED_ARCHIVE.problem]):
         raise DentalAIError(f"it holds no radiograph{first_problem(found)}")
     return chosen(candidates, image, "image", folder)

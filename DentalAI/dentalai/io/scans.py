@@ -17,6 +17,7 @@ from dentalai.io.discovery.search import (
     find_images,
     first_problem,
     found_among,
+    is_archive,
     searched_folder,
     type_of_input,
 )
@@ -40,9 +41,10 @@ def find_scan(path: Path, volume: int | None = None) -> ImageSource:
         raise DentalAIError("there is no such file or folder")
     if folder := searched_folder(path):
         found = find_images(folder)
-        if not (scans := [one for one in found if one.is_scan and not one.problem]):
+        # A ZIP that cannot be opened stays a choice, since it may hold the scan that is meant.
+        if not (scans := [one for one in found if one.is_scan and (not one.problem or is_archive(one.path))]):
             raise DentalAIError(f"it holds no DICOM volume and no NIfTI, NRRD or MHA file{first_problem(found)}")
-        unpacked = [one for one in scans if not one.archive]
+        unpacked = [one for one in scans if not one.archive and not is_archive(one.path)]
         return chosen(unpacked or scans, volume, "volume", folder)
     if (own := type_of_input(path)).problem:
         raise DentalAIError(own.problem)

@@ -47,6 +47,6 @@ def levelled(pixels: Array, rectangle: Array) -> Array:
 def _paint_out(pixels: Array, white: Array) -> None:
     """Fill a label from its surroundings, or it would pass for a crown. Metal, unlike a label, has a blurred edge."""
     if white.any() and np.ptp(pixels[white]) == 0:
-        label = white & ~white.all(0) & ~white.all(1)[:, None]  # a band from side to side stays a margin
+        label = white & ~white.all(0) & ~white.all(1, keepdims=True)  # a band from side to side stays a margin
         nearest = ndimage.distance_transform_edt(white, return_distances=False, return_indices=True)
         pixels[label] = pixels[tuple(nearest[:, label])]
