@@ -85,6 +85,10 @@ class Grid:
     def indices(self, points: ArrayLike) -> Array:
         return np.asarray((np.asarray(points) - self.origin) @ np.linalg.inv(self.steps))
 
+    def holds(self, point: ArrayLike) -> bool:
+        indices = self.indices(point)
+        return bool(((indices > -0.5) & (indices < np.array(self.shape) - 0.5)).all())
+
     def region(self, points: ArrayLike) -> Region | None:
         """The block of voxels that bounds `points`, or None if it lies outside the grid."""
         indices = self.indices(points)

@@ -145,6 +145,11 @@ def successor(fdi: int) -> int:
     return fdi - 40 if is_primary(fdi) else fdi
 
 
+def predecessor(fdi: int) -> int | None:
+    """The primary tooth whose place a permanent tooth takes. A molar has none."""
+    return fdi + 40 if fdi + 40 in PRIMARY else None
+
+
 def position(fdi: int) -> int:
     """Its place from the midline: 1 for a central incisor, and 8 for a third molar."""
     return fdi % 10

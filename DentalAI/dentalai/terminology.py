@@ -17,6 +17,8 @@ Unit = Literal["mm", "mm2", "mm3", "deg", "%", "px", ""]
 
 #: The kinds of image.
 MODALITIES = CBCT, PANORAMIC, INTRAORAL = ("cbct", "panoramic", "intraoral")
+#: A scan's segments are kept in these groups, each with a file and a node of its own. The first has the teeth.
+GROUPS = ("segments", "anatomy", "canals", "pulps")
 GREY: Colour = (0.7, 0.7, 0.7)
 
 
@@ -71,24 +73,38 @@ class Concept:
     emphasised: bool = False
     #: A sentence that stands under its list in the panel.
     caution: str = ""
+    #: One of `GROUPS`, and its value in `anatomy.nii.gz`, which is ToothFairy's.
+    group: str = GROUPS[0]
+    label_value: int = 0
+    #: Whether nearly every scan has it, so that a summary does not describe it.
+    routine: bool = False
+    #: Of its surface in the 3D view.
+    opacity: float = 1.0
 
 
 _ORANGE, _BONE = (1.0, 0.55, 0.0), (0.95, 0.84, 0.57)
 # fmt: off
 CONCEPTS = {concept.id: concept for concept in (
     Concept("tooth", "Tooth", "anatomy", _TOOTH, (0.45, 0.85, 0.55), "teeth"),
-    Concept("pulp", "Pulp", "anatomy", private("pulp", "Dental pulp"), (0.95, 0.35, 0.6), "within teeth"),
+    Concept("pulp", "Pulp", "anatomy", private("pulp", "Dental pulp"), (0.95, 0.35, 0.6), "within teeth",
+            group="pulps", label_value=100, routine=True),
     Concept("bone", "Bone", "anatomy", snomed("272673000", "Bone"), _BONE, "bone"),
     Concept("mandible", "Mandible", "anatomy", snomed("91609006", "Mandible"), _BONE, "bone",
-            ("lower jawbone", "lower jaw")),
+            ("lower jawbone", "lower jaw"), group="anatomy", label_value=1, routine=True, opacity=0.35),
     Concept("maxilla", "Maxilla", "anatomy", snomed("70925003", "Maxilla"), (0.9, 0.75, 0.6), "bone",
-            ("upper jawbone", "upper jaw")),
+            ("upper jawbone", "upper jaw"), group="anatomy", label_value=2, routine=True, opacity=0.25),
     Concept("canal_right", "Right mandibular canal", "anatomy", _CANAL, (1.0, 0.3, 0.25), "within bone",
-            ("right inferior alveolar canal",)),
+            ("right inferior alveolar canal",), group="canals", label_value=4),
     Concept("canal_left", "Left mandibular canal", "anatomy", _CANAL, (1.0, 0.3, 0.25), "within bone",
-            ("left inferior alveolar canal",)),
-    Concept("sinus_right", "Right maxillary sinus", "anatomy", _SINUS, (0.45, 0.7, 0.95), "within bone"),
-    Concept("sinus_left", "Left maxillary sinus", "anatomy", _SINUS, (0.45, 0.7, 0.95), "within bone"),
+            ("left inferior alveolar canal",), group="canals", label_value=3),
+    Concept("sinus_right", "Right maxillary sinus", "anatomy", _SINUS, (0.45, 0.7, 0.95), "bone",
+            group="anatomy", label_value=6, routine=True, opacity=0.3),
+    Concept("sinus_left", "Left maxillary sinus", "anatomy", _SINUS, (0.45, 0.7, 0.95), "bone",
+            group="anatomy", label_value=5, routine=True, opacity=0.3),
+    Concept("canal_relation", "Near the canal", "anatomy", _TOOTH, _ORANGE, describes_tooth=True),
+    Concept("sinus_relation", "Near the sinus", "anatomy", _TOOTH, _ORANGE, describes_tooth=True),
+    Concept("implant_site", "Implant sites", "anatomy", _TOOTH, _ORANGE, describes_tooth=True),
+    Concept("impaction", "Impacted", "anatomy", _TOOTH, _ORANGE, describes_tooth=True),
     Concept("canine_position", "Canine's position", "anatomy", _TOOTH, _ORANGE,
             batch_column="Canines", describes_tooth=True),
     Concept("canine_angulation", "Canine's angulation", "anatomy", _TOOTH, _ORANGE,
@@ -100,18 +116,21 @@ CONCEPTS = {concept.id: concept for concept in (
     Concept("apical_periodontitis", "Apical periodontitis", "lesion", private("apical-lesion", "Apical periodontitis"),
             (0.65, 0.3, 0.95), "within bone"),
     Concept("filling", "Filling", "restoration", private("filling", "Dental filling"), (0.2, 0.45, 1.0),
-            "within teeth", chart_mark=("F", "filling")),
+            "within teeth", chart_mark=("F", "filling"), group="pulps"),
     Concept("bridge", "Bridge", "restoration", _PROSTHESIS, (0.75, 0.6, 0.2), chart_mark=("B", "carries a bridge")),
-    Concept("pontic", "Pontic", "restoration", _PROSTHESIS, GREY, "teeth"),
-    Concept("implant", "Implant", "restoration", _PROSTHESIS, GREY, "teeth"),
-    Concept("crown", "Crown", "restoration", private("crown", "Prosthetic crown"), (0.95, 0.8, 0.1)),
+    Concept("pontic", "Pontic", "restoration", _PROSTHESIS, GREY, "teeth", chart_mark=("P", "pontic")),
+    Concept("implant", "Implant", "restoration", _PROSTHESIS, GREY, "teeth", chart_mark=("I", "implant")),
+    Concept("crown", "Crown", "restoration", private("crown", "Prosthetic crown"), (0.95, 0.8, 0.1),
+            "within teeth", chart_mark=("Cr", "crown"), group="pulps", label_value=9),
     Concept("root_canal_filling", "Root canal filling", "restoration", private("root-filling", "Root canal filling"),
-            (1.0, 0.5, 0.1), "within teeth"),
+            (1.0, 0.5, 0.1), "within teeth", chart_mark=("R", "root canal filling"), group="pulps"),
     Concept("orthodontic_device", "Orthodontic device", "restoration", private("orthodontic", "Orthodontic device"),
             (0.2, 0.85, 0.9)),
     Concept("other", "Other", "other", _TISSUE, GREY),
 )}
 # fmt: on
+JAW_BONES: dict[teeth.Jaw, str] = {"lower": "mandible", "upper": "maxilla"}
+CANALS, SINUSES = ("canal_right", "canal_left"), ("sinus_right", "sinus_left")
 
 
 @dataclass(frozen=True)
@@ -125,6 +144,8 @@ class Quantity:
     unit: Unit
     #: For a distance to neighbouring teeth, `{number}` and `{rank}` stand for `2` and `second nearest`.
     code: Code
+    #: The words for its values from 0, if it is a grade that has some.
+    grades: tuple[str, ...] = ()
 
 
 #: In the order of the DICOM report, in which a quantity follows those that every segment with it has too.
@@ -135,7 +156,24 @@ QUANTITIES = {
         Quantity("area", "Area", "mm2", snomed("42798000", "Area")),
         Quantity("length", "Length", "mm", snomed("410668003", "Length")),
         Quantity("tilt", "Tilt", "deg", private("tilt", "Tilt against the head's vertical")),
+        Quantity("bridged_length", "Bridged", "mm", private("bridged", "Length that was not seen but bridged")),
+        Quantity("canal_distance", "Distance to the canal", "mm", private("canal-gap", "Distance to the canal")),
+        Quantity("sinus_distance", "Distance to the sinus", "mm", private("sinus-gap", "Distance to the sinus")),
+        Quantity("gap", "Gap", "mm", private("gap", "Gap between the neighbouring teeth")),
+        Quantity("bone_height", "Bone height", "mm", private("bone-height", "Height of bone from the crest")),
+        *(
+            Quantity(f"ridge_width_{mm}", f"Width at {mm} mm", "mm", private(f"width-{mm}", f"Ridge width at {mm} mm"))
+            for mm in (1, 3, 5)
+        ),
+        Quantity("angle", "Angle", "deg", private("angle", "Long axis against the neighbour's")),
         Quantity("root_distance", "Distance", "mm", private("root-gap-{number}", "Distance to the {rank} root")),
+        Quantity(
+            "root_resorption",
+            "Resorption",
+            "",
+            private("resorption-{number}", "Root resorption: 0 none, 1 into dentin, 2 to the pulp"),
+            ("none", "into dentin", "to the pulp"),
+        ),
         Quantity("buccal_offset", "Buccal offset", "mm", private("buccal-offset", "Buccal offset from the arch")),
         Quantity("gamma", "Gamma", "deg", private("gamma", "Gamma: long axis against the occlusal line")),
         Quantity("alpha", "Alpha", "deg", private("alpha", "Alpha: long axis against the midline")),
@@ -182,6 +220,12 @@ def concept_of(concept_id: str) -> Concept:
         return CONCEPTS[concept_id]
     colour = colorsys.hsv_to_rgb(zlib.crc32(concept_id.encode()) / 2**32, 0.7, 0.95)
     return Concept(concept_id, concept_id.replace("_", " ").capitalize(), "other", _TISSUE, colour)
+
+
+def opposite(concept_id: str) -> str:
+    """The same structure on the other side. One that has no side is its own opposite."""
+    structure, _, side = concept_id.rpartition("_")
+    return {"left": f"{structure}_right", "right": f"{structure}_left"}.get(side, concept_id)
 
 
 def tooth_concept(fdi: int | None) -> Concept:

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import SimpleITK as sitk
+from scipy import ndimage
 
 from dentalai.geometry import Array, Box, Grid
 
@@ -48,6 +49,24 @@ class Volume:
             self._image.GetPixelID() if nearest else sitk.sitkFloat32,
         )
         return Volume(array_of(image), grid)
+
+    def at(self, points: Array) -> Array:
+        """The values at points, linear between voxels, and 0 outside."""
+        indices = np.moveaxis(self.grid.indices(points), -1, 0)
+        return np.asarray(ndimage.map_coordinates(self.array, indices, np.float32, order=1))
+
+    def cropped(self, level: float, margin: int = 2) -> Volume | None:
+        """To what is above `level`, with a margin of voxels so that it resamples smoothly. None if nothing is."""
+        inside = self.array > level
+        plan = np.asarray(inside.any(0))
+        occupied = [np.flatnonzero(own) for own in (inside.any((1, 2)), plan.any(1), plan.any(0))]
+        if not len(occupied[0]):
+            return None
+        region = tuple(
+            slice(max(int(own[0]) - margin, 0), min(int(own[-1]) + 1 + margin, side))
+            for own, side in zip(occupied, inside.shape, strict=True)
+        )
+        return Volume(self.array[region].copy(), self.grid.crop(region))
 
     def around(self, box: Box, voxel_mm: float) -> Volume:
         """The part that is needed to resample `box` at `voxel_mm` without aliasing."""

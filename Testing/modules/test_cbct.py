@@ -126,7 +126,7 @@ def test_open_then_detect_fills_the_scene(panel, logic, phantom, scan_file, monk
     assert panel.device.text.startswith(("CPU", "GPU"))
 
     chart = panel.results.chart.buttons
-    assert not chart["tooth_36"].isEnabled()
+    assert chart["tooth_36"].toolTip.endswith("missing")
     chart["tooth_16"].click()
     axial = app.views["Red"].GetSliceNode()
     assert axial.GetSliceOffset() == pytest.approx(center_ras(phantom, 16)[2], abs=3)

@@ -7,8 +7,10 @@ from dentalai import teeth
 from dentalai.cbct import arch, channels
 from dentalai.datasets.samplers.cbct_slices import detector_samples
 from dentalai.datasets.training_data import TrainingData
-from dentalai.phantom.dentition import Traits, mean_sites, random_dentition
-from dentalai.phantom.meshes import load_anatomy
+from dentalai.phantom.arches import mean_sites
+from dentalai.phantom.dentition import Traits, random_dentition
+from dentalai.phantom.head import random_head
+from dentalai.phantom.real_parts import load_anatomy
 from dentalai.phantom.scans import simulate
 
 
@@ -53,3 +55,24 @@ def test_a_head_can_take_its_teeth_from_meshes(test_data):
     molar = next(tooth for tooth in made.dentition.teeth if tooth.fdi == 36)
     assert molar.shape in anatomy.shapes["lower", 6]
     assert (made.labels.array == 36).sum() * made.labels.grid.voxel_mm3 == pytest.approx(1000, rel=0.4)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_each_canal_runs_in_its_own_side_of_the_mandible_and_opens_at_both_ends(seed):
+    head = random_head(np.random.default_rng(seed))
+    for name, canal in head.mandible.canals.items():
+        depths = head.mandible.depth.at(canal.path)
+        assert ((canal.path[:, 0] > 0) == name.endswith("left")).all()
+        assert depths[5:-4].min() > 0.8
+        assert max(depths[0], depths[-1]) < 2.2
+
+
+def test_a_head_can_take_its_bones_and_pulps_from_label_maps(test_data):
+    sources = ("mandibles/pddca-0522c000*", "sinuses", "head-and-neck", "open-mandible")
+    anatomy = load_anatomy([test_data / "anatomy" / source for source in sources], share=1)
+    assert (len(anatomy.mandibles), len(anatomy.midfaces), len(anatomy.surroundings)) == (4, 1, 1)
+    made = simulate(1, Traits(absent=frozenset(), child=False), anatomy=anatomy, voxel_mm=1, field_mm=(150, 130))
+    millilitres = {name: own.array.sum() / 1000 for name, own in made.structures.items()}
+    assert 35 < millilitres["mandible"] < 90
+    assert 3 < millilitres["sinus_left"] < 30
+    assert 0.3 < millilitres["canal_right"] < 1

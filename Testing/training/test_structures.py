@@ -26,7 +26,7 @@ def write_scan(folder, seed):
     values = np.select([radius < 4, radius < 9, radius < 15], [2500, 1200, 0], -1000) + rng.normal(0, 40, grid.shape)
     folder.mkdir(parents=True, exist_ok=True)
     write_image(Volume(values.astype(np.int16), grid).to_itk(), folder / f"{seed}.nrrd")
-    segments = {"Lower Jawbone": 9, "Odontoma": 4}
+    segments = {"Apical periodontitis": 9, "Odontoma": 4}
     segments = {name: Volume((radius < size).astype(np.float32), grid) for name, size in segments.items()}
     write_segmentation(folder / f"{seed}.seg.nrrd", segments, grid, lambda name: Style(name, concept_of("other")))
 
@@ -49,18 +49,18 @@ def test_overlapping_structures_of_a_scan_are_learned_measured_and_detected(tmp_
     )
     model = tmp_path / "model"
     card, _ = trained(recipe, model, cases=tmp_path / "cases")
-    assert card.classes == ["mandible", "odontoma"]
+    assert card.classes == ["apical_periodontitis", "odontoma"]
     measured = figures(capsys, "cbct-structures", tmp_path / "new", model, "-o", str(tmp_path / "evaluation"))
-    assert min(measured["mandible_dice"], measured["odontoma_dice"]) > 0.7
-    assert measured["mandible_hd95_mm"] < 3
+    assert min(measured["apical_periodontitis_dice"], measured["odontoma_dice"]) > 0.7
+    assert measured["apical_periodontitis_hd95_mm"] < 3
 
     assert main(["cbct", str(tmp_path / "new/3.nrrd"), "-o", str(tmp_path), "--model", str(model)]) == 0
-    jaw, odontoma = json.loads((tmp_path / "3/findings.json").read_bytes())["structures"]
-    assert (jaw["concept"], odontoma["concept"]) == ("mandible", "odontoma")
+    lesion, odontoma = json.loads((tmp_path / "3/findings.json").read_bytes())["structures"]
+    assert (lesion["concept"], odontoma["concept"]) == ("apical_periodontitis", "odontoma")
     segments = read_segments(tmp_path / "3/segments.seg.nrrd")
-    stored_mm3 = segments["mandible"].inside.sum() * segments["mandible"].grid.voxel_mm3
-    assert jaw["measurements"][0]["value"] == pytest.approx(stored_mm3, rel=0.05)
-    assert segments["mandible"].code == "91609006"
+    stored_mm3 = segments["apical_periodontitis"].inside.sum() * segments["apical_periodontitis"].grid.voxel_mm3
+    assert lesion["measurements"][0]["value"] == pytest.approx(stored_mm3, rel=0.05)
+    assert segments["apical_periodontitis"].code == "apical-lesion"
 
 
 def write_panoramic(folder, panoramic, seed):
@@ -92,5 +92,5 @@ def test_a_structure_of_a_panoramic_is_learned_from_masks_once_its_value_has_a_n
 
 
 def test_tiles_leave_no_seam():
-    image = np.random.default_rng(0).random((8, 120, 200)).astype(np.float16)
+    image = np.random.default_rng(0).random((200, 180, 210)).astype(np.float16)
     assert np.array_equal(tiled(lambda batch: np.concatenate([batch, -batch], 1), image), [image, -image])

@@ -50,6 +50,8 @@ def _row(result: AnyResult) -> dict[str, Any]:
     remarkable = [one for one in findings.listed if not one.is_normal and not isinstance(one, Mark | Restoration)]
     for concept in map(concept_of, dict.fromkeys([*findings.thresholds, *(one.concept for one in remarkable)])):
         own = [one for one in remarkable if one.concept == concept.id]
-        texts = [findings.name(one.id) if concept.describes_tooth else one.figures(findings.notation) for one in own]
+        texts = [
+            one.title(findings.notation) if concept.describes_tooth else one.figures(findings.notation) for one in own
+        ]
         row[concept.batch_column or concept.name] = len(own) if concept.id in findings.thresholds else ", ".join(texts)
     return row

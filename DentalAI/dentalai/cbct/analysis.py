@@ -1,15 +1,17 @@
 """A scan in, findings out, by either method."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
 
 import numpy as np
 
-from dentalai.cbct import charting
+from dentalai.cbct import anatomy, charting, toothless
 from dentalai.cbct.curved_mpr import along_arch
+from dentalai.cbct.intensity import Normalisation
 from dentalai.cbct.localisation import localise
 from dentalai.cbct.morphometry import ToothMorphometry
-from dentalai.cbct.rules import ScanOutlines, apply_rules
+from dentalai.cbct.orientation import head_axes
+from dentalai.cbct.outlines import ScanOutlines
+from dentalai.cbct.rules import apply_rules
 from dentalai.cbct.slices import method as by_slices
 from dentalai.cbct.structures import add_structures
 from dentalai.cbct.volume import method as by_volume
@@ -19,7 +21,6 @@ from dentalai.findings.result import Result, ScanResult
 from dentalai.geometry import Grid
 from dentalai.imaging import validation
 from dentalai.imaging.head_frame import HeadFrame
-from dentalai.imaging.segments import Drawn
 from dentalai.imaging.signature import Signature
 from dentalai.models.runtime import Models
 from dentalai.models.tasks import tasks_of
@@ -31,19 +32,28 @@ Progress = Callable[[float, str], None]
 
 BY_METHOD = {"volume": by_volume, "slices": by_slices}
 
+_NO_DISEASE = "Caries and bone lesions: no installed model assesses them on CBCT."
 _NOT_ASSESSED = {
-    "volume": ["Caries, root resorption and bone lesions: no installed model assesses them on CBCT."],
+    "volume": [_NO_DISEASE, "Root resorption, except beside an unerupted upper canine."],
     "slices": [
-        "Outlines, measurements, implants and impacted canines: the volume method assesses them.",
-        "Caries, root resorption and bone lesions: no installed model assesses them on CBCT.",
+        "Outlines, the jaws, canals and sinuses, measurements, restorations and impacted teeth: the volume method "
+        "assesses them.",
+        _NO_DISEASE,
     ],
 }
+#: The finest voxels that any network reads.
+_FINEST_MM = 0.4
+
+
+def tasks_for(method: str) -> tuple[str, ...]:
+    """The bundled models that a method runs, in the order in which it needs them."""
+    return (*BY_METHOD[method].TASKS, *(anatomy.TASKS if method == "volume" else ()))
 
 
 def analyse(
     scan: Volume, *, method: str = "volume", models: Models | None = None, progress: Progress | None = None
 ) -> ScanResult:
-    """Find, number and outline the teeth of a CBCT scan.
+    """Find, number and outline the teeth of a CBCT scan, with its jaws, canals and sinuses.
 
     `method` is `volume`, which outlines and measures each tooth, or `slices`, which gives boxes slice by slice. Pass
     the same `models` again to keep them loaded. `progress` gets the share that is done, and a few words.
@@ -55,41 +65,57 @@ def analyse(
         raise DentalAIError(f"there is no method {method!r}; choose from {', '.join(METHODS)}")
     image, scan = scan, validation.checked(scan)
     models, module = models or Models(), BY_METHOD[method]
-    shares = iter((0.2, 0.4, 0.6, 0.7, 0.8))
+    shares = iter((0.15, 0.3, 0.5, 0.6, 0.8, 0.85))
 
     def step(text: str) -> None:
         if progress:
             progress(next(shares), text)
 
-    step("Finding the jaws")
-    localisation = localise(scan, models)
+    step("Finding the teeth")
     findings = ScanFindings(method=method, not_assessed=list(_NOT_ASSESSED[method]))
-    findings.signature, segments, panorama = Signature.of(scan.array, scan.grid), {}, None
+    findings.signature = Signature.of(scan.array, scan.grid)
+    grid, scan = scan.grid, scan.shrunk(_FINEST_MM)
+    localisation, tasks = localise(scan, models), list(tasks_for(method))
+    segments: dict[str, Volume] = {}
     shapes: Mapping[str, ToothMorphometry] = {}
     if localisation:
-        findings.frame, findings.slices = localisation.frame, _empty_slices(scan.grid, localisation.frame)
+        findings.frame, findings.slices = localisation.frame, _empty_slices(grid, localisation.frame)
         segments, shapes = module.detect(scan, localisation, models, findings, step)
-        if findings.teeth and not localisation.contradicts_header:
-            step("Drawing the panoramic view")
-            panorama = along_arch(scan, localisation.normalisation, findings)
-    tasks = list(module.TASKS)
-    if method == "volume" and not (localisation and localisation.contradicts_header):
-        for task in (task.id for task in tasks_of("segmentation", CBCT) if task.id in models):
+    charting.conclude(findings, localisation)
+    normalisation = localisation.normalisation if localisation else Normalisation.guess(scan.shrunk(1.0))
+    sides_are_known = not (localisation and localisation.contradicts_header)
+    if method == "volume" and normalisation and sides_are_known:
+        step("Outlining the jaws and canals")
+        segments.update(_anatomy(findings, scan, normalisation, models))
+        for task in (task.id for task in tasks_of("segmentation", CBCT) if task.id in models and task.id not in tasks):
             segments.update(add_structures(findings, scan, models[task]))
             tasks.append(task)
-    apply_rules(findings, ScanOutlines(findings.frame, partial(_binary, segments), shapes))
-    charting.conclude(findings, localisation)
-    if scan.grid.spacing.max() > validation.COARSE_VOXEL_MM:
-        findings.warnings.append(
-            f"Voxels of {scan.grid.spacing.max():.1f} mm are coarser than the models are made for."
-        )
+    panorama = None
+    if normalisation and sides_are_known and (findings.teeth or findings.missing):
+        step("Drawing the panoramic view")
+        panorama = along_arch(scan, normalisation, findings)
+    apply_rules(findings, ScanOutlines(findings.frame, lambda: segments, shapes))
+    if grid.spacing.max() > validation.COARSE_VOXEL_MM:
+        findings.warnings.append(f"Voxels of {grid.spacing.max():.1f} mm are coarser than the models are made for.")
     findings.teeth.sort(key=lambda tooth: tooth.fdi or 99)
     findings.models, findings.device = models.describe(tasks), models.device(tasks)
     return Result(findings, image, segments, panorama)
 
 
-def _binary(segments: Mapping[str, Volume]) -> dict[str, Drawn]:
-    return {segment_id: Drawn("", own.array > 0.5, own.grid) for segment_id, own in segments.items()}
+def _anatomy(findings: ScanFindings, scan: Volume, normalisation: Normalisation, models: Models) -> dict[str, Volume]:
+    if findings.teeth or findings.artificial:
+        return anatomy.add_anatomy(findings, scan, normalisation, findings.frame, models)
+    segments = anatomy.add_anatomy(findings, scan, normalisation, None, models)
+    if frame := toothless.frame_from_canals(findings):
+        findings.frame = frame
+        toothless.chart_places(findings, segments)
+    elif segments:
+        middle = np.mean([own.grid.center for own in segments.values()], axis=0)
+        if head_axes(scan, middle, normalisation, models["cbct-orientation"])[1]:
+            findings.warnings.append(charting.UNKNOWN_SIDES)
+            findings.items.clear()
+            return {}
+    return segments
 
 
 def _empty_slices(grid: Grid, frame: HeadFrame) -> list[Slice]:

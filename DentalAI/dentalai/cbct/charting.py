@@ -9,7 +9,8 @@ from dentalai.cbct import arch, channels
 from dentalai.cbct.localisation import Localisation, kind_shares, place_evidence
 from dentalai.charting.numbering import ToothNumber
 from dentalai.findings import Reason, ScanFindings, Tooth, tooth_ids
-from dentalai.geometry import Array, Box
+from dentalai.geometry import Array, Box, unit
+from dentalai.imaging.tubes import lengths_along
 
 #: Below these confidences a number is marked for review, and is not given.
 REVIEW_BELOW = 0.9
@@ -24,6 +25,8 @@ _SURELY_TOOTH, _UNEXPLAINED_MM3 = 0.8, 100
 # The median length of a mouth's teeth is 19 to 26 mm, and its last molars stand 50 to 65 mm apart.
 _SHORTEST_MM, _LONGEST_MM, _NARROWEST_ARCH_MM, _LEAST_TEETH_FOR_SIZE = 16.8, 29.5, 46.0, 4
 
+_DOUBTS_OF_NUMBER = ("may be {teeth} instead", "doubtful number")
+
 WRONG_SPACING = (
     "The teeth measure about {:.0f} mm, where real ones are 19 to 26 mm long. The voxel size in the file's header is "
     "probably wrong, so no tooth is numbered and no size is right. Correct the scan's spacing and detect again."
@@ -37,7 +40,11 @@ DOUBTFUL_ORIENTATION = (
     "The anatomy does not seem to match the orientation in the file's header. If the header is wrong, so are "
     "the numbers: check which side and jaw is which."
 )
-MIXED_DENTITION = "This looks like a child's mixed dentition. Primary teeth are not numbered; check every number."
+UNKNOWN_SIDES = (
+    "The anatomy does not seem to match the orientation in the file's header, so the jaws, canals and sinuses are "
+    "not outlined. Correct the scan's orientation and detect again."
+)
+MIXED_DENTITION = "This looks like a child's mixed dentition. Check every number."
 
 
 def looks_like_a_child(localisation: Localisation) -> bool:
@@ -110,8 +117,9 @@ def _impossible_length_mm(boxes: Sequence[Box], localisation: Localisation, *, c
 
 def conclude(findings: ScanFindings, localisation: Localisation | None) -> None:
     """Add the warnings, and list every number that no tooth has as missing, outside the scan or undetermined."""
-    if localisation is None or not findings.teeth:
+    if not findings.teeth:
         findings.warnings.append(NO_TEETH)
+    if localisation is None or not (findings.teeth or findings.artificial):
         findings.undetermined = list(teeth.PERMANENT)
         return
     if localisation.contradicts_header or localisation.doubts_header:
@@ -120,15 +128,30 @@ def conclude(findings: ScanFindings, localisation: Localisation | None) -> None:
         findings.warnings.append(MIXED_DENTITION)
     free = set(teeth.PERMANENT) - {tooth.fdi for tooth in findings.teeth}
     findings.undetermined = sorted(free & {*findings.undetermined, *_unexplained(findings, localisation)})
-    centers = expected_centers(findings)
     for fdi in sorted(free - set(findings.undetermined)):
-        # To be called missing, the place must be in view from the crown to the middle of the root, and behind it.
-        # A jaw with no whole tooth may be further open than it seems.
-        jaw = teeth.jaw_of(fdi)
-        reach_mm = 3 if any(tooth.jaw == jaw and not tooth.cut_off for tooth in findings.teeth) else 8
-        place = centers[fdi] + np.outer((-2, 0, reach_mm), arch.rootward(jaw))
-        in_view = localisation.shows(localisation.frame.from_head(np.vstack([place, place[1] + (0, 2, 0)]))).all()
-        (findings.missing if in_view else findings.outside_scan).append(fdi)
+        if not _is_in_view(findings, localisation, fdi):
+            findings.outside_scan.append(fdi)
+        else:
+            (findings.missing if _is_surely_empty(findings, fdi) else findings.undetermined).append(fdi)
+    findings.undetermined.sort()
+
+
+def _is_in_view(findings: ScanFindings, localisation: Localisation, fdi: int) -> bool:
+    """From the crown to the middle of the root, and all around. A tooth at the edge may have been passed over."""
+    jaw, (middle, buccal) = teeth.jaw_of(fdi), place_of(findings, fdi)
+    # A jaw with no whole tooth may be further open than it seems.
+    reach_mm = 3 if any(tooth.jaw == jaw and not tooth.cut_off for tooth in findings.teeth) else 8
+    along = np.cross(buccal, (0, 0, 1)) * teeth.width_mm(fdi) / 2
+    around = np.vstack([along, -along, 4 * buccal, -4 * buccal, np.outer((-4, reach_mm), arch.rootward(jaw))])
+    return bool(localisation.shows(localisation.frame.from_head(middle + around)).all())
+
+
+def _is_surely_empty(findings: ScanFindings, fdi: int) -> bool:
+    """It is not, if the number of a tooth on either side of it is in doubt."""
+    row = teeth.ARCH[teeth.jaw_of(fdi)]
+    sides = (row[row.index(fdi) :: -1], row[row.index(fdi) :])
+    nearest = [next(filter(None, map(findings.tooth, side)), None) for side in sides]
+    return not any(reason.template in _DOUBTS_OF_NUMBER for tooth in nearest if tooth for reason in tooth.review)
 
 
 def _unexplained(findings: ScanFindings, localisation: Localisation) -> set[int]:
@@ -153,3 +176,38 @@ def expected_centers(findings: ScanFindings) -> dict[int, Array]:
         if t.fdi in teeth.PERMANENT and t.fdi and t.erupted is not False and not t.cut_off
     }
     return arch.expected_centers(known)
+
+
+def bite_height(centers: dict[int, Array], fdi: int) -> float:
+    """Halfway between a place and the one that it bites on."""
+    index = teeth.ARCH[teeth.jaw_of(fdi)].index(fdi)
+    return float(np.mean([centers[row[index]][2] for row in teeth.ARCH.values()]))
+
+
+def jaw_curve(findings: ScanFindings, jaw: teeth.Jaw) -> Array:
+    """The places of one jaw from right to left, in head coordinates: where its teeth stand, or would stand."""
+    centers, row = expected_centers(findings), teeth.ARCH[jaw]
+    standing = {
+        row.index(t.fdi): findings.frame.to_head(t.box.center) - 2 * arch.rootward(jaw)
+        for t in findings.teeth
+        if t.fdi in row and t.erupted is not False and not t.cut_off
+    }
+    places = np.array([centers[fdi] for fdi in row])
+    if standing:  # a gap's places are spread between the teeth that bound it, however those have drifted
+        known = sorted(standing)
+        shifts = np.array([standing[index] - places[index] for index in known])
+        places += np.column_stack([np.interp(np.arange(len(row)), known, own) for own in shifts.T])
+    return places
+
+
+def place_of(findings: ScanFindings, fdi: int, along_mm: float = 0.0) -> tuple[Array, Array]:
+    """A place's middle and the direction of the cheek there, in head coordinates.
+
+    `along_mm` moves along the arch from it, toward the patient's left.
+    """
+    jaw = teeth.jaw_of(fdi)
+    places = np.pad(jaw_curve(findings, jaw), ((3, 3), (0, 0)), "reflect", reflect_type="odd")
+    along = lengths_along(places)
+    at = along[3 + teeth.ARCH[jaw].index(teeth.successor(fdi))] + along_mm
+    before, here, after = np.column_stack([np.interp(at + np.array([-9, 0, 9]), along, own) for own in places.T])
+    return here, unit([after[1] - before[1], before[0] - after[0], 0])

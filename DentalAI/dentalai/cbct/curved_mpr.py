@@ -1,12 +1,13 @@
-"""Reformatting a scan along the fitted arch, as a panoramic view."""
+"""Reformatting a scan along the fitted arch, as a panoramic view, and across it."""
 
 import numpy as np
 from scipy import ndimage
 
+from dentalai import teeth
 from dentalai.cbct import arch, charting
 from dentalai.cbct.intensity import Normalisation
 from dentalai.findings import ScanFindings
-from dentalai.geometry import Box
+from dentalai.geometry import Box, Grid
 from dentalai.imaging.curved_mpr import HEIGHTS, PANORAMA_PIXEL_MM, CurvedMPR
 from dentalai.volume import Volume
 
@@ -30,6 +31,17 @@ def along_arch(scan: Volume, normalisation: Normalisation, findings: ScanFinding
     slab = ((slab - soft) / span).clip(-0.3, 2.2)
     image = 0.7 * slab.mean(0) + 0.3 * slab.max(0)
     panorama = CurvedMPR(np.interp(image, (-0.3, 0, 1.5), (0, 28, 255)).astype(np.uint8), frame, curve)
-    places = panorama.project(np.array([tooth.box.center for tooth in findings.teeth]))[:, 0]
+    places = panorama.project(np.array([tooth.box.center for tooth in findings.teeth]).reshape(-1, 3))[:, 0]
     findings.panorama_columns = {tooth.id: int(at) for tooth, at in zip(findings.teeth, places, strict=True)}
     return panorama
+
+
+def section_across(findings: ScanFindings, fdi: int, along_mm: float = 0.0) -> Grid:
+    """Upright, with the cheek on its right. It reaches from the bite to past the canal or the floor of the sinus."""
+    middle, buccal = charting.place_of(findings, fdi, along_mm)
+    if (tooth := findings.tooth(fdi)) and tooth.erupted is False:  # it may lie far from its place
+        middle += findings.frame.to_head(tooth.box.center) - charting.place_of(findings, fdi)[0]
+    else:
+        middle += 7 * arch.rootward(teeth.jaw_of(fdi))
+    axes = np.array([buccal, (0, 0, -1), np.cross(buccal, (0, 0, -1))]) @ findings.frame.axes
+    return Grid.around(findings.frame.from_head(middle), (1, 250, 200), 0.2, axes)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 
 from dentalai.cbct.channels import INPUT_RANGE
 from dentalai.geometry import Array, Grid
@@ -47,7 +48,13 @@ class Normalisation:
 
     def view(self, volume: Volume, grid: Grid) -> Array:
         """The volume on `grid` in the networks' units; what it does not cover takes the lowest value."""
-        image = volume.resample(grid, outside=_OUTSIDE).array
+        return self._scaled(volume.resample(grid, outside=_OUTSIDE).array)
+
+    def sampled(self, volume: Volume, indices: Array) -> Array:
+        """The same at any places, whose indices in the volume stand along the first axis."""
+        return self._scaled(ndimage.map_coordinates(volume.array, indices, np.float32, order=1, cval=_OUTSIDE))
+
+    def _scaled(self, image: Array) -> Array:
         span = self.dentin - self.soft
         np.clip(image, self.soft + INPUT_RANGE[0] * span, self.soft + INPUT_RANGE[1] * span, out=image)
         image -= self.soft

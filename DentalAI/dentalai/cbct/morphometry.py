@@ -27,15 +27,23 @@ class ToothMorphometry:
         return np.asarray(self.points.mean(0))
 
     @cached_property
-    def axis(self) -> Array:
-        """From crown to apex. A stump or germ that is no longer than it is wide is taken to be upright."""
-        rootward = arch.rootward(self.jaw)
+    def _longest(self) -> Array | None:
         if self.volume_mm3 < 80:
-            return rootward
+            return None
         spreads, directions = np.linalg.eigh(np.cov(self.points.T))
-        if spreads[-1] < 1.4 * spreads[-2]:
+        return directions[:, -1] if spreads[-1] >= 1.4 * spreads[-2] else None
+
+    @property
+    def has_axis(self) -> bool:
+        """A stump or germ that is no longer than it is wide has none."""
+        return self._longest is not None
+
+    @cached_property
+    def axis(self) -> Array:
+        """From crown to apex. A tooth without an axis of its own is taken to be upright."""
+        rootward = arch.rootward(self.jaw)
+        if (axis := self._longest) is None:
             return rootward
-        axis = directions[:, -1]
         # A tooth that lies on its side tapers toward its apex.
         sign = axis @ rootward if abs(axis @ rootward) > 0.35 else np.mean(((self.points - self.center) @ axis) ** 3)
         return np.asarray(axis if sign >= 0 else -axis)

@@ -1,17 +1,12 @@
 """Outlining structures in a scan with the installed models of the type `segmentation`."""
 
-from scipy import ndimage
-
 from dentalai.cbct.intensity import Normalisation
 from dentalai.findings import Finding, ScanFindings
 from dentalai.geometry import Box, Grid
-from dentalai.models.decoding import probability_map
+from dentalai.models.decoding import at_threshold, cropped_map
 from dentalai.models.runtime import Model
 from dentalai.models.tiling import tiled
 from dentalai.volume import Volume
-
-# A probability map keeps this many voxels around its segment, so that it resamples smoothly.
-_MARGIN = 2
 
 
 def network_input(scan: Volume, voxel_mm: float, multiple: int = 1) -> Volume | None:
@@ -29,13 +24,10 @@ def add_structures(findings: ScanFindings, scan: Volume, model: Model) -> dict[s
     if not (image := network_input(scan, model.card.preprocessing["voxel_mm"], model.side_multiple)):
         return segments
     for concept, logits in zip(model.card.classes, tiled(model, image.array), strict=True):
-        probability = probability_map(logits, model.card)
-        for bounds in ndimage.find_objects((probability > 0.5).view("u1")):
-            region = tuple(
-                slice(max(own.start - _MARGIN, 0), min(own.stop + _MARGIN, side))
-                for own, side in zip(bounds, probability.shape, strict=True)
-            )
-            segments[concept] = Volume(probability[region].copy(), image.grid.crop(region))
-            if not findings.get(concept):
-                findings.items.append(Finding(id=concept, concept=concept))
+        if found := cropped_map(at_threshold(logits, model.card), image.grid, model.card.thresholds["least_size"]):
+            segments[concept] = found
+            findings.items = [
+                *(one for one in findings.items if one.id != concept),
+                Finding(id=concept, concept=concept),
+            ]
     return segments

@@ -24,7 +24,7 @@ def run(options: Namespace) -> int:
     sitk.ProcessObject.GlobalWarningDisplayOff()
     models, status = Models(options.models, options.device), 0
     by_command = {"panoramic": panoramic, "periapical": periapical}
-    models.preload((by_command.get(options.command) or cbct.BY_METHOD[options.method]).TASKS)
+    models.preload(cbct.tasks_for(options.method) if options.command == "cbct" else by_command[options.command].TASKS)
     options.out.mkdir(parents=True, exist_ok=True)
     options.notation = options.notation or notation()
     for path, name in zip(options.inputs, distinct_names(options.inputs), strict=True):

@@ -5,12 +5,12 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from dentalai.cbct.analysis import BY_METHOD, analyse
+from dentalai.cbct.analysis import analyse, tasks_for
 from dentalai.commands import complain, filled
 from dentalai.evaluation import perturbations
-from dentalai.evaluation.bootstrap import pooled
-from dentalai.evaluation.cbct import against_points
+from dentalai.evaluation.bootstrap import pooled, summed
 from dentalai.evaluation.evaluate import evaluate, on_card, record
+from dentalai.evaluation.landmarks import against_landmarks, in_small_field, read_landmarks
 from dentalai.evaluation.trial import Trial
 from dentalai.io.scans import read_scan
 from dentalai.models.runtime import Models
@@ -28,17 +28,16 @@ def run(options: Namespace) -> int:
 
 def _on_scan(options: Namespace) -> dict[str, Any]:
     scan_path, points_path = map(Path, options.scan)
-    models, method, points = (
-        Models(options.models, options.device),
-        options.method or "volume",
-        perturbations.read_points(points_path),
-    )
-    scores = {
-        f"fdi_f1, {name}": against_points(analyse(scan, method=method, models=models), moved)["fdi_f1"]
-        for name, scan, moved in perturbations.perturbed(read_scan(scan_path), points)
-    }
-    on = f"one real scan with {len(points)} reference points"
+    models, method = Models(options.models, options.device), options.method or "volume"
+    scan, points, scores = read_scan(scan_path), read_landmarks(points_path), {}
+    for guise, altered, moved in perturbations.perturbed(scan, points):
+        ratios = against_landmarks(analyse(altered, method=method, models=models), moved)
+        scores.update({f"{name}, {guise}": ratio for name, ratio in ratios.items()})
+    if method == "volume":
+        fields = (analyse(field, models=models) for field in perturbations.small_fields(scan, points, options.seed))
+        scores.update(summed([in_small_field(result, points) for result in fields]))
+    on = f"one real scan with {sum(map(len, points.values()))} reference points"
     content = {"method": method, "on": on, "figures": pooled([scores]), "note": options.note}
     if options.record:
-        record([models[task].folder for task in BY_METHOD[method].TASKS], content)
+        record([models[task].folder for task in tasks_for(method)], content)
     return content

@@ -109,7 +109,7 @@ def _add_evaluate(evaluate: argparse.ArgumentParser) -> None:
     scans = evaluate.add_argument_group("CBCT")
     scans.add_argument("--method", choices=_METHODS, help="default: the task's, or volume")
     scans.add_argument("--phantoms", type=_positive, default=50, help="how many, without --data; default: 50")
-    scans.add_argument("--anatomy", action="append", default=[], help="meshes for every other phantom")
+    scans.add_argument("--anatomy", action="append", default=[], help="real teeth or mandibles for the phantoms")
     scans.add_argument("--scan", nargs=2, metavar=("SCAN", "POINTS"), help="a real scan with a point in each tooth")
     images = evaluate.add_argument_group("panoramics")
     images.add_argument("--guises", action="store_true", help="also crop, stretch and re-contrast each")

@@ -79,13 +79,13 @@ def _corrected(folder: Path, calibrated: bool | None) -> AnyResult:
 
 
 def open_scan(folder: Path, path: str, choice: int | None) -> dict[str, Any]:
-    from dentalai.cbct.volume.method import TASKS
+    from dentalai.cbct.analysis import tasks_for
     from dentalai.imaging.validation import checked
     from dentalai.io.naming import input_name
     from dentalai.io.scans import find_scan, read_found
 
     progress(folder, 0.3, "Reading the scan")
-    _models().preload(TASKS)
+    _models().preload(tasks_for("volume"))
     with _naming(path):
         scan = checked(read_found(found := find_scan(Path(path), choice)))
     save_voxels(folder, scan.array, scan.grid)

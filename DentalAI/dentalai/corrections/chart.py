@@ -1,10 +1,12 @@
 """A user's corrections to findings. Each keeps every part of the findings in step."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from dentalai import teeth
 from dentalai.errors import DentalAIError
-from dentalai.findings import Finding, Findings, Reason, ScanFindings, Tooth
+from dentalai.findings import Finding, Findings, Reason, ScanFindings, Tooth, pulp_id
 from dentalai.geometry import Array, Box, rectangle_union
 
 
@@ -16,11 +18,14 @@ def tooth_by_id(findings: Findings, tooth_id: str) -> Tooth:
 
 
 def renumber(findings: Findings, tooth_id: str, fdi: int) -> dict[str, str]:
-    """Give a tooth a number. A tooth that had that number takes this one's. Returns their new IDs by their old."""
+    """Give a tooth a number. A tooth that had that number takes this one's.
+
+    Returns the new IDs of them and their pulps, by their old.
+    """
     teeth.check(fdi)
     tooth, other = tooth_by_id(findings, tooth_id), findings.tooth(fdi)
     old_id, old_fdi = tooth.id, tooth.fdi
-    _forget_descriptions(findings, old_fdi, fdi)
+    _forget_descriptions(findings, (old_id, teeth.IDS[fdi]), (old_fdi, fdi))
     tooth.id, tooth.fdi, tooth.review = teeth.IDS[fdi], fdi, []
     changed = {old_id: tooth}
     if other and other is not tooth:
@@ -35,6 +40,10 @@ def renumber(findings: Findings, tooth_id: str, fdi: int) -> dict[str, str]:
             one.jaw, one.primary = teeth.jaw_of(one.fdi), teeth.is_primary(one.fdi)
     _account(findings, old_fdi, successor_may_follow=teeth.is_primary(fdi))
     renamed = {old: one.id for old, one in changed.items()}
+    pulps = {pulp: own for old, own in changed.items() if (pulp := findings.get(pulp_id(old)))}
+    for pulp, own in pulps.items():
+        renamed[pulp.id] = pulp_id(own.id)
+        pulp.id, pulp.fdi = pulp_id(own.id), own.fdi
     if isinstance(findings, ScanFindings):
         for box in (box for entry in findings.slices for box in entry.boxes if box.name in changed):
             box.name, box.fdi = changed[box.name].id, changed[box.name].fdi
@@ -42,10 +51,17 @@ def renumber(findings: Findings, tooth_id: str, fdi: int) -> dict[str, str]:
     return renamed
 
 
+def contents_of(findings: Findings, tooth_id: str) -> list[Finding]:
+    """The pulp and the restorations that lie within a scan's tooth."""
+    fdi = tooth_by_id(findings, tooth_id).fdi
+    within = (one for one in findings.items if isinstance(findings, ScanFindings) and one.definition.group == "pulps")
+    return [one for one in within if one.id == pulp_id(tooth_id) or fdi in one.numbers]
+
+
 def delete(findings: Findings, tooth_id: str) -> None:
     tooth = tooth_by_id(findings, tooth_id)
     findings.teeth.remove(tooth)
-    _forget_descriptions(findings, tooth.fdi)
+    _forget_descriptions(findings, (tooth_id,), (tooth.fdi,))
     _account(findings, tooth.fdi)
     if isinstance(findings, ScanFindings):
         findings.panorama_columns.pop(tooth_id, None)
@@ -57,11 +73,20 @@ def forget_measurements(findings: Findings, finding: Finding) -> None:
     """Its outline has changed, so the rules must derive them again."""
     finding.measurements = []
     if isinstance(finding, Tooth):
-        _forget_descriptions(findings, finding.fdi)
+        finding.impacted = None
+    _forget_descriptions(findings, (finding.id,), (finding.fdi,) if isinstance(finding, Tooth) else ())
 
 
-def _forget_descriptions(findings: Findings, *numbers: int | None) -> None:
-    findings.items = [one for one in findings.items if not (one.definition.describes_tooth and one.fdi in numbers)]
+def _forget_descriptions(findings: Findings, sources: Collection[str], numbers: Collection[int | None]) -> None:
+    """Those that were derived from these outlines, that describe these teeth, or that measure the gaps beside them."""
+    rows = teeth.ARCH.values()
+    beside = {b for row in rows for i, a in enumerate(row) if a in numbers for b in row[max(i - 3, 0) : i + 4]}
+
+    def is_outdated(one: Finding) -> bool:
+        near = one.fdi in numbers or (one.concept == "implant_site" and one.fdi in beside)
+        return one.definition.describes_tooth and (near or any(source in sources for source in one.sources))
+
+    findings.items = [one for one in findings.items if not is_outdated(one)]
 
 
 def _account(findings: Findings, released: int | None, *, successor_may_follow: bool = False) -> None:

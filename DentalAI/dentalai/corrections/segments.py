@@ -5,6 +5,7 @@ from itertools import count
 
 from dentalai import teeth, terminology
 from dentalai.cbct import rules as scan_rules
+from dentalai.cbct.outlines import ScanOutlines
 from dentalai.corrections import chart
 from dentalai.findings import Finding, Findings, Lesion, RadiographFindings, Restoration, ScanFindings, Tooth
 from dentalai.geometry import Grid
@@ -48,7 +49,7 @@ def apply_rules(
 ) -> None:
     """Derive the measurements again: a scan's from its segments, and a radiograph's from its masks."""
     if isinstance(findings, ScanFindings):
-        scan_rules.apply_rules(findings, scan_rules.ScanOutlines(findings.frame, segments))
+        scan_rules.apply_rules(findings, ScanOutlines(findings.frame, segments))
     elif isinstance(findings, RadiographFindings):
         (panoramic_rules if findings.kind == PANORAMIC else intraoral_rules).apply_rules(findings, masks())
 
@@ -56,7 +57,9 @@ def apply_rules(
 def _remove_gone(findings: Findings, drawn: Mapping[str, Drawn]) -> None:
     for tooth in [tooth for tooth in findings.teeth if tooth.id not in drawn]:
         chart.delete(findings, tooth.id)
-    findings.items = [one for one in findings.items if one.id in drawn or one.mask or one.definition.describes_tooth]
+    for one in [one for one in findings.items if not (one.id in drawn or one.mask or one.definition.describes_tooth)]:
+        chart.forget_measurements(findings, one)
+        findings.items.remove(one)
 
 
 def _follow_suspected(findings: Findings, masks: Mapping[str, Mask]) -> None:
@@ -88,9 +91,10 @@ def _follow_tooth_names(findings: Findings, drawn: Mapping[str, Drawn]) -> Renam
             findings.added.pop(segment_id, None)
         if owners[segment_id].fdi != fdi:
             wanted.append((owners[segment_id], fdi))
+    before = {**{one.id: one for one in findings.items if one.id in drawn}, **owners}
     for tooth, fdi in wanted:
         chart.renumber(findings, tooth.id, fdi)
-    return {old: tooth.id for old, tooth in owners.items() if old != tooth.id}
+    return {old: one.id for old, one in before.items() if old != one.id}
 
 
 def _follow_other_names(findings: Findings, drawn: Mapping[str, Drawn], masks: Mapping[str, Mask]) -> Renamed:
@@ -117,5 +121,5 @@ def _finding_named(name: str, segment_id: str, modality: str) -> Finding | None:
         return Finding(id=segment_id, concept=concept.id if concept else "other")
     if concept is None or concept.describes_tooth or concept.id in ("tooth", "canine_mark", "other"):
         return None
-    is_restoration = concept.category == "restoration" and (modality == PANORAMIC or concept.layer == "teeth")
+    is_restoration = concept.category == "restoration" and (modality == PANORAMIC or concept.layer.endswith("teeth"))
     return (Restoration if is_restoration else Finding)(id=segment_id, concept=concept.id)

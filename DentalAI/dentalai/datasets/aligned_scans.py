@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import ndimage
@@ -16,7 +16,7 @@ from dentalai.datasets.cases import ScanCase
 from dentalai.geometry import Array, Box, Grid, axes_from
 from dentalai.imaging.head_frame import HeadFrame
 from dentalai.imaging.segments import cut_out
-from dentalai.phantom.dentition import Site, mean_sites
+from dentalai.phantom.arches import Site, mean_sites
 from dentalai.volume import Volume
 
 _WINDOW_MM = np.array([112.0, 112.0, 96.0])
@@ -50,6 +50,8 @@ class AlignedScan:
     #: The value i + 1 is `dentition.teeth[i]`.
     labels: Volume
     dentition: LabelledDentition
+    #: What is labelled within the teeth, by concept: 1 inside, else 0.
+    parts: dict[str, Volume] = field(default_factory=dict)
 
     @classmethod
     def of(cls, case: ScanCase, voxel_mm: float) -> AlignedScan:
@@ -66,6 +68,9 @@ class AlignedScan:
         image = self.image.resample(grid, outside=INPUT_RANGE[0] * _STORED).array / _STORED
         return image, self.labels.resample(grid, nearest=True).array
 
+    def parts_on(self, grid: Grid) -> dict[str, Array]:
+        return {name: part.resample(grid).array for name, part in self.parts.items()}
+
     def mirrored(self) -> AlignedScan:
         """Each number becomes that of the opposite tooth."""
         flip = np.array([-1.0, 1, 1, 1])
@@ -76,7 +81,8 @@ class AlignedScan:
         image, labels = (Volume(part.array, part.grid.transformed(np.diag(flip))) for part in (self.image, self.labels))
         sites = {site.fdi: site for site in map(across, self.dentition.sites.values())}
         present = [LabelledTooth(across(tooth.site), tooth.kind) for tooth in self.dentition.teeth]
-        return AlignedScan(image, labels, LabelledDentition(sites, present))
+        parts = {name: Volume(part.array, part.grid.transformed(np.diag(flip))) for name, part in self.parts.items()}
+        return AlignedScan(image, labels, LabelledDentition(sites, present), parts)
 
 
 def centers_of(case: ScanCase) -> dict[int, Array]:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from dentalai.datasets.cases import Annotation, Case
+from dentalai.phantom.anatomy import Anatomy
 from dentalai.phantom.dentition import Traits
 from dentalai.phantom.head import random_head
 from dentalai.phantom.intraorals import simulate_periapical
-from dentalai.phantom.meshes import Anatomy
 from dentalai.phantom.panoramics import simulate_panoramic
 
 
@@ -30,7 +30,7 @@ def simulated_periapicals(rng: np.random.Generator, anatomy: Anatomy, count: int
     for number in range(count):
         if number % 4 == 0:
             head = random_head(rng, Traits(child=False, metal=True, opening_mm=11), anatomy)
-        rare = [t.fdi for t in head.dentition.teeth if t.kind == "implant" or t.root_filled or t.bracket]
+        rare = [t.fdi for t in head.dentition.teeth if t.kind == "implant" or t.root_filled or t.appliance != "none"]
         fdi = rng.choice(rare if rare and number % 2 else [t.fdi for t in head.dentition.teeth] or [11])
         phantom = simulate_periapical(rng, head, int(fdi))
         yield Case(

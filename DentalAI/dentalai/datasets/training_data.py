@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from dentalai.errors import DentalAIError
-from dentalai.phantom.meshes import Anatomy
+from dentalai.phantom.anatomy import Anatomy
 
 _T = TypeVar("_T")
 

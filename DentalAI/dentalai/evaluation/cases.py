@@ -24,7 +24,7 @@ from dentalai.evaluation.trial import Trial
 from dentalai.models.card import Card
 from dentalai.models.tasks import task_named
 from dentalai.panoramic.channels import CARIES_TYPES
-from dentalai.phantom.meshes import load_anatomy
+from dentalai.phantom.real_parts import load_anatomy
 from dentalai.training.plan import usual_labels
 from dentalai.training.recipe import Recipe
 
@@ -123,7 +123,7 @@ def _generated(trial: Trial, items: Sequence[EvaluationCase], scratch: Path) -> 
 
 def _simulated(trial: Trial) -> Selection:
     anatomy = load_anatomy(map(Path, trial.anatomy)) if trial.anatomy else None
-    meshes = f", half with teeth from {', '.join(Path(folder).name for folder in trial.anatomy)}" if anatomy else ""
+    meshes = f", with real parts from {', '.join(Path(folder).name for folder in trial.anatomy)}" if anatomy else ""
     items = [
         EvaluationCase(f"phantom-{i + 1}", "cbct", i, partial(perturbations.phantom_case, trial.seed, i, anatomy))
         for i in range(trial.phantoms)

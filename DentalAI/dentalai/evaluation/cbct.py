@@ -1,34 +1,23 @@
-"""Scoring one CBCT result, against a label map or against one point a tooth."""
+"""Scoring one CBCT result against a label map of its teeth."""
 
 from collections import Counter
 from collections.abc import Mapping
 
 import numpy as np
-from scipy import ndimage
 
 from dentalai import teeth
 from dentalai.cbct.zones import zones_between
 from dentalai.datasets.samplers.cbct_slices import section_rectangles
-from dentalai.evaluation.bootstrap import Ratio, f1, overlap_ratios
+from dentalai.evaluation.bootstrap import f1, overlap_ratios
 from dentalai.evaluation.matching import CaseScore, Instance, box_of
 from dentalai.findings import ScanFindings
 from dentalai.findings.result import ScanResult
 from dentalai.geometry import Array, Grid, rectangle_iou
 from dentalai.imaging.segments import cut_out, label_map, lattice_around
+from dentalai.terminology import GROUPS
 from dentalai.volume import Volume
 
 _PIXEL_MM, _PIXELS = 0.4, 260
-
-
-def against_points(result: ScanResult, points: Mapping[int, Array]) -> dict[str, Ratio]:
-    """A tooth is right if it has the number of a point, and its segment (or its box, if it has none) holds it."""
-    findings = result.findings
-    if result.segments:
-        pairs = [(result.segments[t.id], points[t.fdi]) for t in findings.teeth if t.fdi and t.fdi in points]
-        found = [ndimage.map_coordinates(own.array, own.grid.indices([at]).T, order=1)[0] > 0.5 for own, at in pairs]
-    else:
-        found = [tooth.box.contains(points[tooth.fdi]) for tooth in findings.teeth if tooth.fdi and tooth.fdi in points]
-    return {"fdi_f1": f1(int(np.sum(found)), len(findings.teeth), len(points))}
 
 
 def against_labels(result: ScanResult, labels: Volume) -> CaseScore:
@@ -58,7 +47,7 @@ def against_labels(result: ScanResult, labels: Volume) -> CaseScore:
 
 def _overlaps(result: ScanResult, labels: Volume) -> Array:
     """The IoU of each value of `labels` with each tooth's segment."""
-    ids = result.layers[0]
+    ids = result.layers(GROUPS[0])[0]
     segments = [result.segments[segment_id] for segment_id in ids]
     found = label_map(segments, lattice_around(segments, labels.grid)).resample(labels.grid, nearest=True).array
     either = (found > 0) | (labels.array > 0)

@@ -31,7 +31,8 @@ def evaluators(trial: Trial) -> list[Evaluator]:
     task = trial.task or (baseline and baseline.task) or BY_METHOD[trial.method or "volume"].TASKS[-1]
     if baseline and baseline.task != task:
         raise DentalAIError(f"{baseline.name} is for {baseline.task}, so it cannot be compared on {task}")
-    if trial.data is None and (task_named(task).modalities != ("cbct",) or task_named(task).type == "segmentation"):
+    is_users_own = task_named(task).type == "segmentation" and not task_named(task).classes
+    if trial.data is None and (task_named(task).modalities != ("cbct",) or is_users_own):
         raise DentalAIError(f"{task} is measured on labelled images; give their folder with --data")
     choices = [trial.models, *([[*trial.models, trial.against]] if trial.against else [])]
     method = trial.method or task_named(task).method

@@ -13,8 +13,9 @@ from dentalai.errors import WrongImageError
 from dentalai.evaluation import caries, panoramic
 from dentalai.evaluation.cbct import against_labels, zone_score
 from dentalai.evaluation.matching import CaseScore
+from dentalai.evaluation.measurements import measurement_errors
 from dentalai.evaluation.structures import structure_score
-from dentalai.findings.result import AnyResult, RadiographResult, Result
+from dentalai.findings.result import AnyResult, RadiographResult, Result, ScanResult
 from dentalai.models.runtime import Models
 from dentalai.models.tasks import task_named
 from dentalai.periapical.classes import BACKGROUND, CLASSES
@@ -60,11 +61,10 @@ class Evaluator:
         if isinstance(case, Case) and self.type == "image_type":
             view = classifier.classify(checked_pixels(Radiograph.of(case.pixels)), self.models).view
             return CaseScore({"recognised": (view == kind, 1)}, "images", Counter([(kind, view)]))
+        if isinstance(case, ScanCase):
+            return self._scan(cbct.analyse(case.scan, method=self._method, models=self.models), case)
         if self.type == "segmentation":
             return structure_score(self.analyse(case, kind), case, self.card.classes)
-        if isinstance(case, ScanCase):
-            found = cbct.analyse(case.scan, method=self._method, models=self.models)
-            return (zone_score if self.type == "zones" else against_labels)(found, case.numbers)
         result = self._of_radiograph(case, kind)
         if self.type == "marks":
             return panoramic.mark_score(result, case, self.card, self.card.thresholds["score"])
@@ -73,6 +73,18 @@ class Evaluator:
         if self.type == "intraoral_classes":
             return _class_score(result, case, self.card.classes[1:])
         return self._teeth(result, case)
+
+    def _scan(self, result: ScanResult, case: ScanCase) -> CaseScore:
+        task = task_named(self.task)
+        if task.reads_structures:
+            score = structure_score(result, case, task.classes if self.type == "canal" else self.card.classes)
+            score.ratios.update(measurement_errors(result, case))
+            return score
+        score = (zone_score if self.type == "zones" else against_labels)(result, case.numbers)
+        labelled = {drawn.name for drawn in case.structures or ()}
+        if self._method == "volume" and "pulp" in labelled & {*self.models["cbct-outline"].card.classes}:
+            score.ratios["pulp_dice"] = structure_score(result, case, ["pulp"]).ratios["pulp_dice"]
+        return score
 
     def _caries(self, result: RadiographResult, case: Case, by_tooth: bool) -> CaseScore:
         score = (caries.tooth_score if by_tooth else caries.lesion_score)(result, case)

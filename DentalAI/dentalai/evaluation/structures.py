@@ -56,6 +56,6 @@ def _pairs(
             yield name, truth, union([result.masks[name]] if name in result.masks else [], truth.shape), [1.0, 1.0]
         else:
             labelled = [drawn.probability_map for drawn in case.structures or () if drawn.name == name]
-            found = [result.segments[name]] if name in result.segments else []
+            found = [result.segments[one.id] for one in result.findings.items if one.concept == name]
             grid = lattice_around([*labelled, *found], case.scan.grid)
             yield name, label_map(labelled, grid).array > 0, label_map(found, grid).array > 0, grid.spacing.tolist()

@@ -2,13 +2,15 @@
 
 from dentalai.findings.chart import Findings
 from dentalai.findings.finding import Finding, Line, Measurement, Reason, Verdict
-from dentalai.findings.kinds import Canine, CanineReading, Lesion, Mark, Restoration, Tooth, tooth_ids
+from dentalai.findings.kinds import Canine, CanineReading, Lesion, Mark, Restoration, Tooth, pulp_id, tooth_ids
 from dentalai.findings.radiograph import RadiographFindings
 from dentalai.findings.scan import METHODS, ZONES, ScanFindings, Slice, SliceBox
+from dentalai.findings.surgical import Canal, Relation
 
 __all__ = [
     "METHODS",
     "ZONES",
+    "Canal",
     "Canine",
     "CanineReading",
     "Finding",
@@ -19,11 +21,13 @@ __all__ = [
     "Measurement",
     "RadiographFindings",
     "Reason",
+    "Relation",
     "Restoration",
     "ScanFindings",
     "Slice",
     "SliceBox",
     "Tooth",
     "Verdict",
+    "pulp_id",
     "tooth_ids",
 ]

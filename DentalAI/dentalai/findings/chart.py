@@ -10,7 +10,7 @@ from dentalai import teeth
 from dentalai.findings.finding import Finding
 from dentalai.findings.kinds import Restoration, Tooth
 from dentalai.imaging.signature import Signature
-from dentalai.terminology import CONCEPTS, Style, concept_of, tooth_concept
+from dentalai.terminology import CONCEPTS, GROUPS, Style, concept_of, tooth_concept
 
 FORMAT = 1
 _Kind = TypeVar("_Kind", bound=Finding)
@@ -86,7 +86,8 @@ class Findings(ABC):
         if segment_id in self.added:
             # What the user drew may overlap anything.
             return Style(
-                self.added[segment_id], replace(finding.definition, layer="") if finding else CONCEPTS["other"]
+                self.added[segment_id],
+                replace(finding.definition, layer="", group=GROUPS[0]) if finding else CONCEPTS["other"],
             )
         if finding:
             return Style(finding.title(self.notation), finding.definition)

@@ -28,9 +28,19 @@ class Measurement(NamedTuple):
     unit: Unit
     #: The FDI number of the tooth that a distance is measured to.
     to: int | None = None
+    #: In a scan, the line that shows it, in LPS.
+    line: Line | None = None
+    #: Why it is unsure, if it is.
+    doubt: str = ""
+
+    def title(self, notation: str) -> str:
+        """Such as `distance to 12`."""
+        return QUANTITIES[self.quantity].title.lower() + (f" to {teeth.label(self.to, notation)}" if self.to else "")
 
     def __str__(self) -> str:
         """Such as `4.2 mm`."""
+        if grades := QUANTITIES[self.quantity].grades:
+            return grades[int(self.value)]
         decimals = 1 if self.unit in ("mm", "mm2") else 0
         return f"{self.value:.{decimals}f}{_UNIT_SIGNS.get(self.unit, f' {self.unit}')}"
 
@@ -107,6 +117,8 @@ class Finding:
     box: Box = field(default_factory=lambda: Box(np.zeros(3), np.eye(3), np.zeros(3)))
     #: The pixels of one that has a verdict, as `Mask.encoded` gives them. It has a segment only while it is listed.
     mask: dict[str, Any] = field(default_factory=dict)
+    #: For one that describes a tooth, the IDs of the outlines that it was derived from.
+    sources: list[str] = field(default_factory=list)
 
     area_px = Measured[int]("area", "px")
     area_mm2 = Measured[float | None]("area", "mm2")
@@ -131,13 +143,21 @@ class Finding:
     @property
     def is_normal(self) -> bool:
         """Whether it only says that all is as usual, so that summaries leave it out."""
-        return False
+        return self.definition.routine
 
-    def measure(self, quantity: str, value: float | None, unit: Unit, to: int | None = None) -> None:
+    def measure(
+        self,
+        quantity: str,
+        value: float | None,
+        unit: Unit,
+        to: int | None = None,
+        line: Line | None = None,
+        doubt: str = "",
+    ) -> None:
         """Add or replace a measurement. None removes it."""
         self.measurements = [m for m in self.measurements if (m.quantity, m.unit, m.to) != (quantity, unit, to)]
         if value is not None:
-            self.measurements.append(Measurement(quantity, value, unit, to))
+            self.measurements.append(Measurement(quantity, value, unit, to, line, doubt))
 
     @property
     def reported(self) -> list[Measurement]:
@@ -153,13 +173,14 @@ class Finding:
 
     def title(self, notation: str) -> str:
         """A short name, which is also its segment's. The only one of its concept has the concept's own."""
+        if self.concept == "pulp" and self.fdi:
+            return f"Pulp of {teeth.label(self.fdi, notation)}"
         return self.definition.name if self.id == self.concept else self.id.replace("_", " ").capitalize()
 
     def figures(self, notation: str = "FDI") -> str:
         """Its measurements in words."""
         return ", ".join(
-            f"{QUANTITIES[one.quantity].title.lower()}{f' to {teeth.label(one.to, notation)}' if one.to else ''} {one}"
-            for one in self.reported
+            f"{one.title(notation)} {one}" + (f" (unsure: {one.doubt})" if one.doubt else "") for one in self.reported
         )
 
     def describe(self, notation: str = "FDI") -> str:

@@ -20,6 +20,8 @@ class Tooth(Finding):
     primary: bool = False
     #: None where it is not assessed.
     erupted: bool | None = None
+    #: Whether bone or another tooth holds it back, even if its crown shows. None where it is not assessed.
+    impacted: bool | None = None
     #: Whether the edge of the image cuts it, so that its size is too small.
     cut_off: bool = False
     #: In a scan, the zones that it spans. On a radiograph, its (x0, y0, x1, y1).
@@ -44,6 +46,7 @@ class Tooth(Finding):
         flags = {
             "primary": self.primary,
             "unerupted": self.erupted is False,
+            "impacted": bool(self.impacted),
             f"partly outside the {'image' if self.rectangle else 'scan'}": self.cut_off,
         }
         reasons = [f"review: {reason.worded(notation)}" for reason in self.review]
@@ -52,6 +55,11 @@ class Tooth(Finding):
     def describe(self, notation: str = "FDI") -> str:
         name = f"{self.title(notation)}, {teeth.name(self.fdi)}" if self.fdi else self.title(notation)
         return "; ".join(filter(None, [name, f"score {self.score:.2f}", self.figures(notation), *self.notes(notation)]))
+
+
+def pulp_id(tooth_id: str) -> str:
+    """Such as `pulp_36`, or `pulp_unnumbered_1`."""
+    return f"pulp_{teeth.NUMBERS.get(tooth_id, tooth_id)}"
 
 
 def tooth_ids(numbers: list[int | None]) -> list[str]:
@@ -135,10 +143,22 @@ class Canine(_CanineDescription):
         for fdi, distance in distances.items():
             self.measure("root_distance", distance, "mm", to=int(fdi))
 
+    @property
+    def resorption(self) -> dict[str, str]:
+        """Of each neighbouring root, by FDI number: `none`, `into dentin` or `to the pulp`."""
+        return {str(one.to): str(one) for one in self.measurements if one.quantity == "root_resorption"}
+
     def describe(self, notation: str = "FDI") -> str:
-        roots = ", ".join(f"{teeth.label(one.to, notation)} {one}" for one in self.measurements if one.to)
+        roots, resorbed = (
+            ", ".join(f"{teeth.label(one.to, notation)} {one}" for one in own if one.to)
+            for own in (
+                (one for one in self.measurements if one.quantity == "root_distance"),
+                (one for one in self.measurements if one.quantity == "root_resorption" and one.value),
+            )
+        )
         state = f"{teeth.label(self.fdi, notation)} is {self.status}, {self.position or 'position unknown'}"
-        return f"{state}. To the roots: {roots or 'none in view'}."
+        resorption = f" Suspected resorption: {resorbed or 'none'}." if self.resorption else ""
+        return f"{state}. To the roots: {roots or 'none in view'}.{resorption}"
 
 
 @dataclass(kw_only=True, eq=False)

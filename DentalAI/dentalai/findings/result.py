@@ -19,6 +19,7 @@ from dentalai.imaging.masks import Mask
 from dentalai.imaging.segments import in_layers, label_map
 from dentalai.imaging.validation import checked
 from dentalai.radiograph import Radiograph
+from dentalai.terminology import GROUPS
 from dentalai.volume import Volume
 
 AnyImage = Volume | Radiograph
@@ -61,9 +62,16 @@ class Result(Generic[_Findings]):
         return segments
 
     @cached_property
-    def layers(self) -> list[list[str]]:
-        """The IDs of a scan's segments, in groups that each fit into one label map."""
-        return in_layers(self.segments, lambda segment_id: self.findings.style(segment_id).concept.layer)
+    def groups(self) -> dict[str, dict[str, Volume]]:
+        """A scan's segments by the group of their concept, which has a file and a node of its own."""
+        groups: dict[str, dict[str, Volume]] = {group: {} for group in GROUPS}
+        for segment_id, segment in self.segments.items():
+            groups[self.findings.style(segment_id).concept.group][segment_id] = segment
+        return groups
+
+    def layers(self, group: str) -> list[list[str]]:
+        """The IDs of a group's segments, in lists that each fit into one label map."""
+        return in_layers(self.groups[group], lambda segment_id: self.findings.style(segment_id).concept.layer)
 
     def painted(self, grid: Grid, values: Mapping[str, int]) -> Array:
         """A label map of those segments. Where they overlap, the later one counts."""

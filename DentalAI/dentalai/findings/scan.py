@@ -7,8 +7,9 @@ from typing import Any, Literal
 
 from dentalai.findings import stored
 from dentalai.findings.chart import Findings
-from dentalai.findings.finding import Finding
+from dentalai.findings.finding import Finding, Measurement
 from dentalai.findings.kinds import Canine, Restoration, Tooth
+from dentalai.findings.surgical import Canal, Relation
 from dentalai.geometry import Box
 from dentalai.imaging.head_frame import HeadFrame
 from dentalai.terminology import CBCT
@@ -17,10 +18,15 @@ METHODS = ("volume", "slices")
 ZONES = ("lower_no_teeth", "lower_teeth", "overlap", "upper_teeth", "upper_no_teeth")
 
 _SIZES = ("length_mm", "volume_mm3", "tilt_deg")
-_TEETH = stored.Entry(Tooth, ("id", "fdi", "jaw", "score", "box", "zones", "review", "erupted", "cut_off", *_SIZES))
+_TEETH = stored.Entry(
+    Tooth, ("id", "fdi", "jaw", "score", "box", "zones", "review", "erupted", "impacted", "cut_off", *_SIZES)
+)
 _ITEMS = {
-    "artificial": stored.Entry(Restoration, ("id", "kind", "box")),
-    "canines": stored.Entry(Canine, ("fdi", "status", "position", "buccal_offset_mm", "root_distances_mm")),
+    "artificial": stored.Entry(Restoration, ("id", "kind", "box", "teeth")),
+    "restorations": stored.Entry(Restoration, ("id", "kind", "box", "teeth")),
+    "canines": stored.Entry(Canine, ("fdi", "status", "position", "buccal_offset_mm", "root_distances_mm", "sources")),
+    "canals": stored.Entry(Canal, ("id", "concept", "score", "box", "points", "radii_mm", "seen")),
+    "relations": stored.Entry(Relation, ("id", "concept", "fdi", "sources")),
     "structures": stored.Entry(Finding, ("id", "concept", "fdi", "site", "score", "verdict", "review", "box")),
 }
 
@@ -60,21 +66,49 @@ class ScanFindings(Findings):
     @property
     def artificial(self) -> list[Restoration]:
         """The implants and pontics, which stand in the places of teeth."""
-        return self.restorations
+        return [one for one in self.restorations if one.definition.layer == "teeth"]
 
     @property
     def canines(self) -> list[Canine]:
         return self.of_kind(Canine)
 
+    @property
+    def canals(self) -> list[Canal]:
+        return self.of_kind(Canal)
+
+    def at(self, fdi: int) -> list[Finding]:
+        """Every listed finding at one place of the chart, but the tooth itself."""
+        return [one for one in self.listed if fdi in one.numbers]
+
+    @property
+    def lines(self) -> dict[str, tuple[Finding, Measurement]]:
+        """The measurements that a line shows, by keys such as `canal_distance_36` or `root_distance_13_12`."""
+        own = [(finding, one) for finding in self.listed for one in finding.reported if one.line]
+        own.sort(key=lambda pair: pair[0].fdi or 0)
+        return {"_".join(str(part) for part in (one.quantity, f.fdi, one.to) if part): (f, one) for f, one in own}
+
+    def line_name(self, key: str) -> str:
+        finding, one = self.lines[key]
+        return f"{self.label(finding.fdi)} {one.title(self.notation)}"
+
     def _overview(self) -> list[str]:
-        groups = {
-            "Unerupted": [self.name(tooth.id) for tooth in self.teeth if tooth.erupted is False],
-            "Not natural": [self.name(item.id) for item in self.artificial],
-        }
-        return [self._count_teeth("scan", groups)] if self.teeth or self.artificial else []
+        groups = {"Unerupted": [self.name(tooth.id) for tooth in self.teeth if tooth.erupted is False]}
+        for one in sorted(self.restorations, key=lambda one: one.teeth):
+            places = groups.setdefault(f"{one.definition.name} at", [])
+            places += [place for place in [*map(self.label, one.teeth)] or ["an unknown place"] if place not in places]
+        lines = [self._count_teeth("scan", groups)] if self.teeth or self.artificial or self.missing else []
+        outlined = [
+            one.definition.name.lower() for one in self.listed if one.is_normal and one.definition.group == "anatomy"
+        ]
+        return lines + ([f"Also outlined: {', '.join(outlined)}."] if outlined else [])
 
     def to_dict(self) -> dict[str, Any]:
-        items = {key: entry.encode(i for i in self.items if type(i) is entry.kind) for key, entry in _ITEMS.items()}
+        artificial, items = self.artificial, {}
+        for key, entry in _ITEMS.items():
+            own = (
+                one for one in self.items if type(one) is entry.kind and (one in artificial) == (key == "artificial")
+            )
+            items[key] = entry.encode(own)
         return {**stored.encode_fields(self), "teeth": _TEETH.encode(self.teeth), **items}
 
     @classmethod

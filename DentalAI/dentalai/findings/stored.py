@@ -37,9 +37,9 @@ class Entry(NamedTuple):
     def _encoded(self, finding: Finding) -> dict[str, Any]:
         entry = {key: plain(getattr(finding, key)) for key in self.keys}
         held = self._decoded(entry)
-        quantities = {one.quantity for one in held.measurements}
+        quantities = {one.quantity for one in held.measurements} - {m.quantity for m in finding.measurements if m.line}
         rest: dict[str, Any] = {
-            "measurements": [one._asdict() for one in finding.measurements if one.quantity not in quantities],
+            "measurements": [_stated(one) for one in finding.measurements if one.quantity not in quantities],
             "attributes": {name: text for name, text in finding.attributes.items() if name not in held.attributes},
         }
         reasons = [[reason.template, list(reason.teeth)] for reason in finding.review]
@@ -48,7 +48,7 @@ class Entry(NamedTuple):
         return {**entry, **{key: plain(value) for key, value in rest.items() if value}}
 
     def _decoded(self, entry: Mapping[str, Any]) -> Finding:
-        values = {"concept" if key == "kind" else key: entry[key] for key in self.keys}
+        values = {"concept" if key == "kind" else key: entry[key] for key in self.keys if key in entry}
         if "box" in values:
             values["box"] = with_arrays(Box, values["box"])
         values["review"] = [_reason_from(text) for text in values.get("review", ())]
@@ -60,9 +60,14 @@ class Entry(NamedTuple):
         finding = self.kind(**{key: value for key, value in values.items() if key in own})
         for key in (key for key in values if key not in own):
             setattr(finding, key, values[key])
-        finding.measurements += [Measurement(**one) for one in entry.get("measurements", ())]
+        for one in entry.get("measurements", ()):
+            finding.measure(**one)
         finding.attributes.update(entry.get("attributes", {}))
         return finding
+
+
+def _stated(measurement: Measurement) -> dict[str, Any]:
+    return {key: value for key, value in measurement._asdict().items() if value or key not in ("line", "doubt")}
 
 
 def _reason_from(text: str) -> Reason:

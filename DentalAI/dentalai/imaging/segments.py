@@ -14,6 +14,8 @@ from dentalai.volume import Volume
 
 #: A label map has the scan's own voxels, split or joined by whole factors if they are outside this range.
 VOXEL_RANGE_MM = (0.125, 0.5)
+#: The same for each group of segments. The jaws are large, and were outlined at coarser voxels than the teeth.
+GROUP_VOXELS_MM = {"segments": VOXEL_RANGE_MM, "anatomy": (0.35, 0.55), "canals": (0.2, 0.4), "pulps": VOXEL_RANGE_MM}
 #: A label map has one byte for each voxel.
 _MOST_IN_LAYER = 255
 #: The tag in which a segment keeps its checksum.
@@ -78,6 +80,18 @@ def cut_out(labels: Volume, wanted: Collection[int] | None = None) -> dict[int, 
     return found
 
 
+def surface_points(field: Volume) -> Array:
+    """Where a probability map passes 0.5 between neighbouring voxels."""
+    values = np.pad(field.array, 1)
+    flat, inside, indices = values.ravel(), values.ravel() > 0.5, []
+    for axis, stride in enumerate(np.array(values.strides) // values.itemsize):
+        first = np.flatnonzero(inside[:-stride] != inside[stride:])
+        crossings = np.column_stack(np.unravel_index(first, values.shape)) - 1.0
+        crossings[:, axis] += (0.5 - flat[first]) / (flat[first + stride] - flat[first])
+        indices.append(crossings)
+    return field.grid.points(np.vstack(indices))
+
+
 def kept_apart(ids: Iterable[str], overlap: Callable[[str, str], object]) -> list[list[str]]:
     """The IDs in layers. Each goes to the first layer that has room, and in which it overlaps no other."""
     layers: list[list[str]] = [[]]
@@ -103,9 +117,11 @@ def _overlap(a: Volume, b: Volume) -> bool:
     return bool(((a.array[region] > 0.5) & (b.resample(a.grid.crop(region)).array > 0.5)).any())
 
 
-def lattice_around(segments: Collection[Volume], scan: Grid) -> Grid:
+def lattice_around(
+    segments: Collection[Volume], scan: Grid, voxel_range_mm: tuple[float, float] = VOXEL_RANGE_MM
+) -> Grid:
     """The part of the scan's lattice that holds them all."""
-    finest, coarsest = VOXEL_RANGE_MM
+    finest, coarsest = voxel_range_mm
     factors = np.ceil(finest / scan.spacing - 1e-3) / np.ceil(scan.spacing / coarsest - 1e-3)
     shape = tuple(int(n) for n in np.ceil(scan.shape / factors - 1e-6))
     lattice = Grid(shape, scan.points((factors - 1) / 2), scan.steps * factors[:, None])

@@ -15,7 +15,7 @@ from dentalai.findings import Findings, RadiographFindings, ScanFindings
 from dentalai.findings.result import AnyImage, AnyResult, Result, ScanResult, check_image
 from dentalai.geometry import Box
 from dentalai.imaging.segments import Drawn
-from dentalai.io import FINDINGS_FILE, SEGMENTS_FILE
+from dentalai.io import FINDINGS_FILE, GROUP_FILES, SEGMENTS_FILE
 from dentalai.io.seg_nrrd import read_segments
 from dentalai.radiograph import TURNS, Radiograph
 from dentalai.volume import Volume
@@ -32,7 +32,10 @@ def read_findings(folder: Path) -> Findings:
 def read_result(folder: Path, image: AnyImage) -> AnyResult:
     findings = read_findings(folder)
     has_segments = not isinstance(findings, ScanFindings) or findings.method == "volume"
-    return corrected(findings, read_segments(folder / SEGMENTS_FILE) if has_segments else {}, image)
+    names = [
+        name for name in GROUP_FILES.values() if has_segments and (name == SEGMENTS_FILE or (folder / name).exists())
+    ]
+    return corrected(findings, {i: own for name in names for i, own in read_segments(folder / name).items()}, image)
 
 
 def corrected(findings: Findings, drawn: Mapping[str, Drawn], image: AnyImage) -> AnyResult:
@@ -63,8 +66,8 @@ def _turned_like(radiograph: Radiograph, drawn: Mapping[str, Drawn]) -> Radiogra
 def _of_scan(findings: ScanFindings, drawn: Mapping[str, Drawn], scan: Volume) -> ScanResult:
     renamed = corrections.correct(findings, drawn) if findings.method == "volume" else {}
     segments, panorama = {renamed.get(old, old): own.probability_map for old, own in drawn.items()}, None
-    if findings.panorama_columns and findings.teeth:
-        jaws = Box.bounding(np.vstack([tooth.box.corners for tooth in findings.teeth]))
+    if findings.panorama_columns if findings.teeth else findings.missing:
+        jaws = Box.bounding(np.vstack([tooth.box.corners for tooth in findings.teeth] or [scan.grid.corners]))
         if normalisation := Normalisation.guess(scan.around(jaws, 1.0)):
             panorama = along_arch(scan, normalisation, findings)
     return Result(findings, scan, segments, panorama)

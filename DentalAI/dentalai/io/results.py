@@ -8,7 +8,7 @@ from PIL import Image
 
 from dentalai.findings import ScanFindings
 from dentalai.findings.result import AnyImage, AnyResult
-from dentalai.io import FINDINGS_FILE, OVERVIEW_FILE, PANORAMA_FILE, SEGMENTS_FILE
+from dentalai.io import FINDINGS_FILE, GROUP_FILES, OVERVIEW_FILE, PANORAMA_FILE, SEGMENTS_FILE
 from dentalai.io.exports import Exports
 from dentalai.io.overview.caption import captioned
 from dentalai.io.overview.margins import with_margins, write_numbers
@@ -47,8 +47,9 @@ def fill(
     if not isinstance(findings, ScanFindings):
         write_outlines(folder / SEGMENTS_FILE, result.shown_masks, grid, findings.style, packed=packed)
     else:
-        if findings.method == "volume":
-            write_segmentation(folder / SEGMENTS_FILE, result.segments, grid, findings.style, packed=packed)
+        for group, segments in result.groups.items() if findings.method == "volume" else ():
+            if segments or GROUP_FILES[group] == SEGMENTS_FILE:
+                write_segmentation(folder / GROUP_FILES[group], segments, grid, findings.style, packed=packed)
         if result.panorama:
             panorama = Image.fromarray(with_margins(result.panorama.pixels))
             write_numbers(panorama, findings)

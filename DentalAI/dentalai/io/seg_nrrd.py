@@ -12,7 +12,9 @@ from dentalai.errors import DentalAIError
 from dentalai.geometry import Array, Grid
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.segments import (
+    GROUP_VOXELS_MM,
     MEASURED_TAG,
+    VOXEL_RANGE_MM,
     Drawn,
     checksum,
     cut_out,
@@ -53,8 +55,9 @@ def read_segments(path: Path) -> dict[str, Drawn]:
 def write_segmentation(
     path: Path, segments: Mapping[str, Volume], scan: Grid, style: Styler, *, packed: bool = True
 ) -> None:
-    """A scan's probability maps, by ID. Segments that overlap go to different layers."""
-    lattice, planes, entries = lattice_around(segments.values(), scan), [], {}
+    """A scan's probability maps, by ID, on voxels that suit the coarsest. Any that overlap go to different layers."""
+    ranges = [GROUP_VOXELS_MM[style(segment_id).concept.group] for segment_id in segments]
+    lattice, planes, entries = lattice_around(segments.values(), scan, max(ranges, default=VOXEL_RANGE_MM)), [], {}
     for layer, ids in enumerate(in_layers(segments, lambda segment_id: style(segment_id).concept.layer)):
         labels = label_map([segments[segment_id] for segment_id in ids], lattice)
         planes.append(labels.array)

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from dentalai import teeth
-from dentalai.findings import Finding, Findings, RadiographFindings, ScanFindings
+from dentalai.findings import Canal, Finding, Findings, Measurement, RadiographFindings, ScanFindings
 from dentalai.io.csv import Columns
 from dentalai.terminology import INTRAORAL, QUANTITIES, TABLES, Table
 
@@ -19,11 +19,12 @@ def tables(findings: Findings) -> dict[str, Columns]:
     found = {} if findings.modality == INTRAORAL else {"teeth": _teeth(findings)}
     if isinstance(findings, ScanFindings):
         found["zones"] = _zones(findings)
+        found.update({"measurements": _measurements(findings)} if findings.lines else {})
     rest = findings.listed
     for table in (table for table in TABLES if table.modality == findings.modality):
         own = [one for one in rest if table.concept in ("", one.concept)]
         found[table.role], rest = _table(findings, table, own), [one for one in rest if one not in own]
-    if rest := [one for one in rest if type(one) is Finding]:
+    if rest := [one for one in rest if type(one) in (Finding, Canal)]:
         found["structures"] = _table(findings, Table("structures", findings.modality, "", "Structure", ()), rest)
     return found
 
@@ -38,12 +39,35 @@ def _teeth(findings: Findings) -> Columns:
     }
     if isinstance(findings, ScanFindings):
         columns["Zones"] = [", ".join(tooth.zones) for tooth in findings.teeth]
-    else:
+    if usual or isinstance(findings, RadiographFindings):
         columns["Restorations"] = [
             ", ".join(one.concept for one in findings.restorations if tooth.fdi in one.teeth)
             for tooth in findings.teeth
         ]
     return {**columns, "Notes": ["; ".join(tooth.notes(findings.notation)) for tooth in findings.teeth]}
+
+
+def _measurements(findings: ScanFindings) -> Columns:
+    """One row for each line in the scene."""
+    rows = findings.lines.values()
+
+    def notes(finding: Finding, one: Measurement) -> str:
+        course = finding.attributes.get("course")
+        limit = finding.attributes.get("height_to") if one.quantity == "bone_height" else None
+        parts = (
+            course and f"the canal runs {course}",
+            limit and f"to the {limit}",
+            one.doubt and f"unsure: {one.doubt}",
+        )
+        return "; ".join(filter(None, parts))
+
+    return {
+        f"Place ({findings.notation})": [findings.label(finding.fdi) for finding, _ in rows],
+        "Measurement": [one.title(findings.notation) for _, one in rows],
+        "Value": [round(one.value, 1) for _, one in rows],
+        "Unit": [one.unit for _, one in rows],
+        "Notes": [notes(*row) for row in rows],
+    }
 
 
 def _zones(findings: ScanFindings) -> Columns:
@@ -109,5 +133,5 @@ def _quantity(findings: Findings, rows: Sequence[_Row], name: str) -> Columns:
         for finding, to in rows
     ]
     if not unit:
-        cells = ["" if cell is None else str(cell) for cell in cells]
+        cells = ["" if cell is None else quantity.grades[int(cell)] if quantity.grades else str(cell) for cell in cells]
     return {f"{quantity.title} ({unit})" if unit else quantity.title: cells}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from dentalai.errors import DentalAIError
-from dentalai.terminology import CBCT, INTRAORAL, PANORAMIC
+from dentalai.terminology import CANALS, CBCT, INTRAORAL, PANORAMIC, SINUSES
 
 TaskType = Literal[
     "segmentation",
@@ -16,6 +16,7 @@ TaskType = Literal[
     "localisation",
     "orientation",
     "tooth_outlines",
+    "canal",
     "zones",
     "blocks",
 ]
@@ -34,6 +35,11 @@ class Task:
     mask_label: str = ""
     #: The CBCT method that it is part of.
     method: str = "volume"
+
+    @property
+    def reads_structures(self) -> bool:
+        """Whether its labels are named structures that may overlap, and not teeth."""
+        return self.type in ("segmentation", "canal")
 
 
 _CBCT, _PANORAMIC, _INTRAORAL = (CBCT,), (PANORAMIC,), (INTRAORAL,)
@@ -55,6 +61,9 @@ TASKS = {task.id: task for task in (
     Task("cbct-survey", "localisation", _CBCT, "CBCT: finding and numbering"),
     Task("cbct-outline", "tooth_outlines", _CBCT, "CBCT: outlines"),
     Task("cbct-orientation", "orientation", _CBCT, "CBCT: checking the orientation"),
+    Task("cbct-anatomy", "segmentation", _CBCT, "CBCT: jaws, canals and sinuses",
+         ("mandible", "maxilla", *CANALS, *SINUSES)),
+    Task("cbct-canal", "canal", _CBCT, "CBCT: the mandibular canal in detail", CANALS),
     Task("cbct-structures", "segmentation", _CBCT, "CBCT: your own structures"),
     Task("cbct-zones", "zones", _CBCT, "CBCT slices: zones", method="slices"),
     Task("cbct-blocks", "blocks", _CBCT, "CBCT slices: boxes", method="slices"),

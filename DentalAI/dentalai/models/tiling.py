@@ -8,11 +8,13 @@ import numpy as np
 from dentalai.geometry import Array
 
 # Each tile gives only its middle. Its margin is context, since a network is least sure at the edge of its input.
-_MIDDLE, _MARGIN = 96, 16
+_MIDDLE, _MARGIN = 160, 16
 
 
 def tiled(network: Callable[[Array], Array], image: Array) -> Array:
-    """The network's outputs, channels first, as float16. Each side of `image` must suit the network."""
+    """The network's outputs, channels first. Each side of `image` must suit the network."""
+    if image.size <= 1.2 * (_MIDDLE + 2 * _MARGIN) ** 3:
+        return np.asarray(network(image[None, None])[0])
     outputs = np.empty(0, np.float16)
     for corner in product(*(range(0, side, _MIDDLE) for side in image.shape)):
         tile = tuple(slice(max(first - _MARGIN, 0), first + _MIDDLE + _MARGIN) for first in corner)

@@ -1,4 +1,4 @@
-"""A random set of teeth in head space: LPS mm, with the bite plane at z = 0 and the arches around the origin."""
+"""A random set of teeth: which are there, how far they have erupted, and how they were treated."""
 
 from __future__ import annotations
 
@@ -7,21 +7,26 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+from scipy import ndimage
 
 from dentalai import teeth
-from dentalai.geometry import Array, rotation, unit
+from dentalai.geometry import Array, rotation
 from dentalai.phantom import shapes
+from dentalai.phantom.arches import Site, random_sites
+from dentalai.phantom.fields import REACH_MM
 from dentalai.phantom.shapes import Shape
 
 Kind = Literal["permanent", "primary", "implant", "pontic", "socket"]
 ShapeSource = Callable[[np.random.Generator, int], Shape]
 
-FRONT_MM = -24.0
 _HINGE = np.array([0.0, 62.0, 33.0])
-
-# Degrees by which the apex leans to the tongue's side, and distally.
-_TORQUE = {"upper": (29, 27, 18, 7, 6, 6, 10, 14), "lower": (17, 15, 10, 2, -4, -11, -16, -21)}
-_TIP = {"upper": (2, 5, 10, 4, 5, 3, -2, -7), "lower": (0, 1, 5, 4, 7, 10, 14, 19)}
+# The age at which each permanent tooth erupts, from the central incisor to the second molar.
+_ERUPTION_YEARS = {"upper": (7.3, 8.3, 11.5, 10.4, 11.2, 6.3, 12.5), "lower": (6.3, 7.5, 10.2, 10.5, 11.3, 6.2, 12.0)}
+# A primary tooth's width, breadth and length, as shares of its successor's.
+_PRIMARY_SIZES = {
+    "upper": ((0.8, 0.7, 0.68), (0.8, 0.72, 0.7), (0.92, 0.8, 0.68), (1.03, 0.92, 0.7), (1.25, 1.06, 0.78)),
+    "lower": ((0.82, 0.68, 0.68), (0.8, 0.66, 0.68), (0.8, 0.7, 0.66), (1.1, 0.9, 0.7), (1.35, 1.03, 0.8)),
+}
 
 
 @dataclass(frozen=True)
@@ -35,25 +40,7 @@ class Traits:
     child: bool | None = None
     #: The displacement of each impacted upper canine toward the lip in mm; negative is palatal.
     impacted: dict[int, float] | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Site:
-    """Where a tooth stands or would stand. `axes` are its distal, buccal and apical directions."""
-
-    fdi: int
-    tip: Array
-    axes: Array
-    size: Array
-    crown_mm: float
-
-    def at(self, along_mm: float, distal_mm: float = 0, buccal_mm: float = 0) -> Array:
-        return np.asarray(self.tip + np.array([distal_mm, buccal_mm, along_mm]) @ self.axes)
-
-    def turned(self, x_deg: float = 0, y_deg: float = 0, z_deg: float = 0, *, about_mm: float) -> Site:
-        """Rotated about its own axes, through a point on its long axis."""
-        axes = rotation(x_deg, y_deg, z_deg).T @ self.axes
-        return replace(self, axes=axes, tip=self.at(about_mm) - about_mm * axes[2])
+    braces: bool | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,11 +54,31 @@ class SimulatedTooth:
     bend_mm: tuple[float, float] = (0.0, 0.0)
     restoration: Literal["none", "filling", "crown", "cavity"] = "none"
     root_filled: bool = False
-    bracket: bool = False
+    appliance: Literal["none", "bracket", "band"] = "none"
 
     @property
     def fdi(self) -> int:
+        """Of its place, which for a primary tooth is its successor's."""
         return self.site.fdi
+
+    @property
+    def number(self) -> int:
+        """Its own FDI number, or 0 if it is no natural tooth."""
+        return {"permanent": self.fdi, "primary": teeth.predecessor(self.fdi) or 0}.get(self.kind, 0)
+
+    def in_shape(self, x: Array, y: Array, z: Array) -> Array:
+        """The indices in its shape's arrays of points that are given along its own, unscaled axes."""
+        shape = self.shape
+        sway = ((z - shape.crown_mm) / (shape.size[2] - shape.crown_mm)).clip(0) ** 2
+        z0, y0, x0 = shape.grid.origin[::-1].tolist()
+        index = np.stack([z - z0, y - self.bend_mm[1] * sway - y0, x - self.bend_mm[0] * sway - x0])
+        return np.asarray(index / np.float32(shape.grid.spacing[0]))
+
+    def depth_at(self, points: Array) -> Array:
+        """How deep inside it each point of head space is."""
+        x, y, z = ((points - self.site.tip) @ self.site.axes.T * self.shape.size / self.site.size).T
+        depth = ndimage.map_coordinates(self.shape.depth, self.in_shape(x, y, z), order=1, cval=-REACH_MM)
+        return np.asarray(np.minimum(depth, self.span[1] * self.shape.size[2] - z))
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,131 +90,91 @@ class Dentition:
     #: The 4x4 motion of the lower jaw from the closed bite.
     lower_pose: Array
 
+    def with_lower_jaw_at(self, pose: Array) -> Dentition:
+        motion = pose @ np.linalg.inv(self.lower_pose)
+
+        def moved(site: Site) -> Site:
+            return site.moved(motion) if teeth.jaw_of(site.fdi) == "lower" else site
+
+        sites = {fdi: moved(site) for fdi, site in self.sites.items()}
+        present = [replace(tooth, site=moved(tooth.site)) for tooth in self.teeth]
+        return replace(self, sites=sites, teeth=present, lower_pose=pose)
+
 
 def generated_shape(rng: np.random.Generator, fdi: int) -> Shape:
     return shapes.generated(teeth.jaw_of(fdi), teeth.position(fdi), int(rng.integers(shapes.VARIANTS)))
 
 
-def mean_sites() -> dict[int, Site]:
-    """The average adult's sites."""
-    return {
-        site.fdi: site
-        for jaw in teeth.JAWS
-        for left in (False, True)
-        for site in _quadrant(jaw, left, np.ones((8, 3)), np.zeros(8), _ArchForm())
-    }
-
-
 def random_dentition(rng: np.random.Generator, traits: Traits, shape_for: ShapeSource = generated_shape) -> Dentition:
-    child = traits.child if traits.child is not None else rng.random() < 0.08
+    child = traits.child if traits.child is not None else rng.random() < 0.1
     absent = traits.absent if traits.absent is not None else _absent(rng, child)
-    scale = float(np.clip(rng.normal(0.99, 0.045), 0.88, 1.1))
+    scale = float(np.clip(rng.normal(0.96 if child else 0.99, 0.045), 0.87, 1.1))
     opening = traits.opening_mm if traits.opening_mm is not None else rng.choice([0, rng.uniform(1, 11)])
     pose = np.eye(4)
     pose[:3, :3] = rotation(np.degrees(opening / 88))
     pose[:3, 3] = _HINGE - pose[:3, :3] @ _HINGE + np.array([0, -0.4 * opening * rng.uniform(0.6, 1.6), 0])
-    sites = _sites(rng, scale, absent, pose)
-    present = _populate(rng, sites, absent, traits, shape_for, child)
-    return Dentition(sites, present, scale, float(opening), pose)
 
-
-@dataclass(frozen=True)
-class _ArchForm:
-    half_width_mm: float = 24.8
-    depth_mm: float = 27.0
-    power: float = 3.5
-    overjet_mm: float = 2.6
-    overbite_mm: float = 2.0
-    spee: float = 0.0035
-    proclination_deg: float = 0.0
-
-
-def _quadrant(jaw: teeth.Jaw, left: bool, scales: Array, gaps_mm: Array, form: _ArchForm) -> list[Site]:
-    lower = jaw == "lower"
-    t = np.linspace(0, 1.7, 120)
-    curve = np.column_stack([
-        t * (form.half_width_mm - 2.3 * lower) * (1 if left else -1),
-        FRONT_MM + form.overjet_mm * lower + (form.depth_mm - 2.5 * lower) * (0.3 * t**2 + 0.7 * t**form.power),
-    ])  # fmt: skip
-    arc = np.r_[0, np.cumsum(np.linalg.norm(np.diff(curve, axis=0), axis=1))]
-    sites, reached = [], 0.0
-    for index, fdi in enumerate(teeth.ARCH[jaw][8:] if left else teeth.ARCH[jaw][7::-1]):
-        crown, root, breadth = shapes.mean_size(fdi)
-        size = np.array([teeth.width_mm(fdi), breadth, crown + root]) * scales[index]
-        middle = reached + gaps_mm[index] + size[0] / 2
-        reached = middle + size[0] / 2
-        before, here, after = np.column_stack([np.interp(middle + np.array([-1, 0, 1]), arc, c) for c in curve.T])
-        distal = unit([*(after - before), 0])
-        apical = np.array([0, 0, -1.0 if lower else 1.0])
-        buccal = np.cross(distal, [0, 0, 1.0 if left else -1.0])
-        bite = form.overbite_mm / 2 if index < 3 else 0.7
-        height = form.spee * max(here[1] + 5, 0) ** 2 - bite * apical[2]
-        site = Site(fdi, np.array([*here, height]), np.array([distal, buccal, apical]), size, crown * scales[index, 2])
-        torque = _TORQUE[jaw][index] + form.proclination_deg * (1, 1, 0.6, 0.25, 0.1, 0, 0, 0)[index]
-        sites.append(site.turned(torque, _TIP[jaw][index], about_mm=1.5))
-    return sites
-
-
-def _sites(rng: np.random.Generator, scale: float, absent: frozenset[int], lower_pose: Array) -> dict[int, Site]:
-    form = _ArchForm(
-        half_width_mm=scale * rng.normal(24.8, 1.6),
-        depth_mm=scale * rng.normal(27, 2),
-        power=rng.uniform(2.6, 4.6),
-        overjet_mm=rng.normal(2.8, 1.3) if rng.random() < 0.8 else rng.uniform(-4, 9),
-        overbite_mm=rng.uniform(-1, 5),
-        spee=rng.uniform(0, 0.006),
-    )
-    disorder = rng.choice([0.5, 1.0, 2.2], p=[0.4, 0.4, 0.2])
-    sites = {}
-    for jaw in teeth.JAWS:
-        jaw_form = replace(
-            form, proclination_deg=rng.normal(0, 8), half_width_mm=form.half_width_mm + rng.normal(0, 0.7)
-        )
-        scales = scale * rng.normal(1, [0.035, 0.04, 0.05], (8, 3)) * rng.normal(1, [0.015, 0.035, 0.06])
-        scales[7] *= rng.uniform(0.82, 1.08)
-        shift = np.array([rng.normal(0, 0.7), 0, 0])
-        spacing = rng.uniform(0, 1.0) if rng.random() < 0.15 else -0.12 * disorder
-        for left in (False, True):
-            numbers = teeth.ARCH[jaw][8:] if left else teeth.ARCH[jaw][7::-1]
-            gaps, lean = np.full(8, spacing), np.zeros(8)
-            gaps[5:] = -0.1
-            for index, fdi in enumerate(numbers[:-1]):
-                if fdi in absent and fdi + 1 not in absent and rng.random() < 0.5:  # the next tooth drifts forward
-                    closed = (
-                        rng.uniform(0.85, 1)
-                        if teeth.position(fdi) == 4 and rng.random() < 0.6
-                        else rng.uniform(0, 0.45)
-                    )
-                    gaps[index + 1] -= closed * teeth.width_mm(fdi) * scale
-                    lean[index + 1] = closed * 35 * (index > 3)
-            quadrant = _quadrant(jaw, left, scales * rng.normal(1, 0.015, (8, 3)), gaps, jaw_form)
-            for site, leaning in zip(quadrant, lean, strict=True):
-                front = disorder if teeth.position(site.fdi) < 6 else 0.7
-                site = site.turned(rng.normal(0, 3.2), rng.normal(leaning, 2.5), rng.normal(0, 6 * front), about_mm=5)
-                site = replace(site, tip=site.at(rng.normal(0, 0.35), 0, rng.normal(0, 0.55 * front)) + shift)
-                if jaw == "lower":
-                    turn = lower_pose[:3, :3]
-                    site = replace(site, tip=turn @ site.tip + lower_pose[:3, 3], axes=site.axes @ turn.T)
-                sites[site.fdi] = site
-    return sites
+    waiting = _years_to_eruption(rng, rng.uniform(5.5, 11.5)) if child else {}
+    kept = [fdi for fdi in absent if teeth.position(fdi) in (3, 5) and traits.absent is None and rng.random() < 0.04]
+    primary = [fdi for fdi, years in waiting.items() if years > 0.4 and teeth.position(fdi) <= 5] + sorted(kept)
+    sites = random_sites(rng, scale, absent - {*primary}, {fdi: _primary_size(fdi)[0] for fdi in primary})
+    present = [_primary(rng, sites[fdi], waiting.get(fdi, 2)) for fdi in primary]
+    sites.update({fdi: replace(sites[fdi], size=sites[fdi].size / (_primary_size(fdi)[0], 1, 1)) for fdi in primary})
+    present += [_forming(rng, sites[fdi], shape_for, years) for fdi, years in waiting.items() if fdi not in absent]
+    grown = {fdi: site for fdi, site in sites.items() if fdi not in waiting and fdi not in primary}
+    present += _grown(rng, grown, absent, traits, shape_for, child)
+    return Dentition(sites, present, scale, float(opening), np.eye(4)).with_lower_jaw_at(pose)
 
 
 def _absent(rng: np.random.Generator, child: bool) -> frozenset[int]:
     if child:
         return frozenset((18, 28, 38, 48))
-    loss = rng.choice([0, 0.06, 0.2, 0.5, 0.85], p=[0.24, 0.36, 0.27, 0.09, 0.04])
+    loss = rng.choice([0, 0.06, 0.2, 0.5, 0.85], p=[0.26, 0.35, 0.26, 0.09, 0.04])
     odds = (0.5, 0.7, 0.4, 1.0, 1.1, 1.6, 1.4)
     thirds = rng.choice([0.1, 0.5, 0.95])
     absent = {f for f in teeth.PERMANENT if rng.random() < (thirds if f % 10 == 8 else loss * odds[f % 10 - 1])}
     for quadrant in range(1, 5):
         if loss and rng.random() < 0.16:  # a shortened arch
             absent |= {10 * quadrant + kind for kind in range(rng.choice([5, 6, 7, 7, 7]), 9)}
-    if rng.random() < 0.03:
-        absent |= set(teeth.ARCH[teeth.JAWS[rng.integers(2)]])
+    if rng.random() < 0.07:
+        absent |= set((*teeth.ARCH.values(), teeth.PERMANENT)[rng.integers(3)])
     return frozenset(absent)
 
 
-def _populate(
+def _years_to_eruption(rng: np.random.Generator, age: float) -> dict[int, float]:
+    """Of each permanent tooth whose root is still forming at that age."""
+    years = {
+        fdi: _ERUPTION_YEARS[teeth.jaw_of(fdi)][teeth.position(fdi) - 1] + rng.normal(0, 0.3) - age
+        for fdi in teeth.PERMANENT
+        if teeth.position(fdi) < 8
+    }
+    return {fdi: left for fdi, left in years.items() if left > -2}
+
+
+def _primary_size(fdi: int) -> tuple[float, float, float]:
+    return _PRIMARY_SIZES[teeth.jaw_of(fdi)][teeth.position(fdi) - 1]
+
+
+def _primary(rng: np.random.Generator, site: Site, years_left: float) -> SimulatedTooth:
+    """Its root is resorbed as its successor comes near."""
+    shape = generated_shape(rng, site.fdi if teeth.is_anterior(site.fdi) else site.fdi // 10 * 10 + 6)
+    _, breadth, length = _primary_size(site.fdi)
+    site = replace(site, size=site.size * (1, breadth, length), crown_mm=site.crown_mm * length)
+    root = float(np.clip(0.45 + 0.15 * years_left + rng.normal(0, 0.05), 0.45, 0.99))
+    return SimulatedTooth(site, shape, "primary", span=(-1, root))
+
+
+def _forming(rng: np.random.Generator, site: Site, shape_for: ShapeSource, years_left: float) -> SimulatedTooth:
+    """A child's permanent tooth: a germ in its crypt, or newly erupted with an open apex."""
+    deep = {3: 1.25, 6: 0.75, 7: 0.75}.get(teeth.position(site.fdi), 1.0)
+    sunk = float(np.interp(years_left, (-0.6, 0.4, 1.5, 5), (0, 7.5, 10.5, 13))) * deep * rng.uniform(0.9, 1.1)
+    formed = float(np.interp(years_left, (-2, 0, 2, 6), (0.95, 0.75, 0.56, 0.34)))
+    inward = -0.25 * sunk * (teeth.position(site.fdi) <= 2)
+    site = replace(site, tip=site.at(sunk, 0, inward)).turned(*rng.normal(0, 0.6 * sunk, 3), about_mm=4)
+    return SimulatedTooth(site, shape_for(rng, site.fdi), erupted=sunk < 4.5, span=(-1, formed))
+
+
+def _grown(
     rng: np.random.Generator,
     sites: dict[int, Site],
     absent: frozenset[int],
@@ -215,74 +182,76 @@ def _populate(
     shape_for: ShapeSource,
     child: bool,
 ) -> list[SimulatedTooth]:
-    metal = traits.metal if traits.metal is not None else not child and rng.random() < 0.55
-    treated = rng.uniform(0.05, 0.55) * metal
-    braces = metal and rng.random() < 0.1
+    """What stands at each place of an adult's arch."""
+    metal = traits.metal if traits.metal is not None else not child and rng.random() < 0.62
+    braces = traits.braces if traits.braces is not None else metal and len(absent) < 10 and rng.random() < 0.3
+    treated = rng.uniform(0.05, 0.2 if braces else 0.6) * metal
+    banded = {place for place in (6, 7) if rng.random() < (0.75 if place == 6 else 0.45)}
     implants, impacted = traits.implants, traits.impacted
     if implants is None:
         rate = 0.45 * (metal and rng.random() < 0.5)
         implants = frozenset(fdi for fdi in sorted(absent) if teeth.position(fdi) < 8 and rng.random() < rate)
+    late: list[int] = []
     if impacted is None:
         impacted = {fdi: rng.uniform(-9, 6) for fdi in (13, 23) if rng.random() < 0.08}
+        late = [fdi for fdi in (15, 25, 33, 35, 43, 45) if rng.random() < 0.012]
+        if rng.random() < (0.35 if braces else 0.08):  # an adolescent's second molars
+            late += [17, 27] if rng.random() < 0.6 else [17, 27, 37, 47]
     present = []
     for fdi, site in sites.items():
-        kind = teeth.position(fdi)
-        bend = (rng.normal(0.4, 0.8), rng.normal(0, 0.6))
-        tooth = SimulatedTooth(site, shape_for(rng, fdi), bend_mm=bend)
+        place = teeth.position(fdi)
+        tooth = SimulatedTooth(site, shape_for(rng, fdi), bend_mm=(rng.normal(0.4, 0.9), rng.normal(0, 0.6)))
         if fdi in implants:
             screw = shapes.with_screw(generated_shape(rng, fdi), rng.uniform(1.7, 2.4), rng.uniform(8, 12))
             span = (-1, 2) if rng.random() < 0.75 else (site.crown_mm / site.size[2], 2)
             present.append(SimulatedTooth(site, screw, "implant", span=span, restoration="crown"))
         elif fdi in absent:
-            if metal and 1 < kind < 7 and not {fdi - 1, fdi + 1} & absent and rng.random() < 0.3:
+            if metal and 1 < place < 7 and not {fdi - 1, fdi + 1} & absent and rng.random() < 0.3:
                 present.append(replace(tooth, kind="pontic", span=(-1, rng.uniform(0.3, 0.4)), restoration="crown"))
             elif rng.random() < 0.15:
                 present.append(replace(tooth, kind="socket", span=(0.4, 2)))
-        elif child and kind in (3, 4, 5, 7):
-            present += _changing(rng, tooth)
         elif fdi in impacted:
             present.append(_impacted_canine(rng, tooth, impacted[fdi]))
-        elif kind == 8 and rng.random() < 0.55:
-            present.append(_unerupted_third_molar(rng, tooth))
+        elif fdi in late:
+            present.append(_late(rng, tooth))
+        elif place == 8 and (fdi - 1 in late or rng.random() < 0.55):
+            present.append(_unerupted_third_molar(rng, tooth, young=fdi - 1 in late))
         else:
-            restored = rng.random() < treated * (1.5 if kind > 3 else 0.6)
-            if restored:
-                crowned = rng.random() < 0.4
-                tooth = replace(tooth, restoration="crown" if crowned else "filling")
-                tooth = replace(tooth, root_filled=rng.random() < (0.55 if crowned else 0.2))
-            elif rng.random() < 0.04:
-                tooth = replace(tooth, restoration="cavity")
-            elif rng.random() < 0.04 * treated:
-                tooth = replace(tooth, span=(rng.uniform(0.25, 0.4), 2))
-            present.append(replace(tooth, bracket=braces and kind < 8))
+            appliance = "band" if place in banded else "bracket" if place < 8 else "none"
+            present.append(replace(_treated(rng, tooth, treated), appliance=appliance if braces else "none"))  # type: ignore[arg-type]
     return present
 
 
-def _buried(tooth: SimulatedTooth, site: Site, formed: float = 2.0) -> SimulatedTooth:
-    return replace(tooth, site=site, erupted=False, span=(-1, formed))
-
-
-def _changing(rng: np.random.Generator, tooth: SimulatedTooth) -> list[SimulatedTooth]:
-    """A child's primary tooth with its successor's germ below it; for a second molar, the germ alone."""
-    site, kind = tooth.site, teeth.position(tooth.fdi)
-    germ = replace(site, tip=site.at(rng.uniform(6, 10) if kind == 7 else rng.uniform(9.5, 13) + 2 * (kind == 3)))
-    successor = _buried(tooth, germ.turned(*rng.normal(0, 7, 3), about_mm=4), rng.uniform(0.36, 0.62))
-    if kind == 7:
-        return [successor]
-    size = site.size * ((0.9, 0.8, 0.65) if kind == 3 else (1.12, 0.95, 0.72))
-    shape = generated_shape(rng, tooth.fdi if kind == 3 else tooth.fdi // 10 * 10 + 6)
-    return [successor, SimulatedTooth(replace(site, size=size), shape, "primary", span=(-1, rng.uniform(0.6, 0.9)))]
+def _treated(rng: np.random.Generator, tooth: SimulatedTooth, rate: float) -> SimulatedTooth:
+    if rng.random() < rate * (0.6 if teeth.is_anterior(tooth.fdi) else 1.5):
+        crowned = rng.random() < 0.4
+        root_filled = rng.random() < (0.55 if crowned else 0.25)
+        return replace(tooth, restoration="crown" if crowned else "filling", root_filled=root_filled)
+    if rng.random() < 0.04:
+        return replace(tooth, restoration="cavity")
+    if rng.random() < 0.04 * rate:
+        return replace(tooth, span=(rng.uniform(0.25, 0.4), 2))
+    return tooth
 
 
 def _impacted_canine(rng: np.random.Generator, tooth: SimulatedTooth, buccal_mm: float) -> SimulatedTooth:
     site = tooth.site.turned(0, rng.uniform(5, 35), rng.normal(0, 20), about_mm=0)
     tip = tooth.site.at(rng.uniform(9, 14), -rng.uniform(0, 4) - 0.3 * abs(buccal_mm), buccal_mm)
-    return _buried(tooth, replace(site, tip=tip).turned(0.9 * buccal_mm, about_mm=0))
+    return replace(tooth, site=replace(site, tip=tip).turned(0.9 * buccal_mm, about_mm=0), erupted=False)
 
 
-def _unerupted_third_molar(rng: np.random.Generator, tooth: SimulatedTooth) -> SimulatedTooth:
+def _late(rng: np.random.Generator, tooth: SimulatedTooth) -> SimulatedTooth:
+    """Short of the bite. An upper second molar then lies forward, against the roots of the first."""
+    upper_molar = tooth.fdi in (17, 27)
+    site = replace(tooth.site, tip=tooth.site.at(rng.uniform(5.5, 10), -rng.uniform(0, 2) * upper_molar))
+    site = site.turned(rng.normal(0, 8), rng.normal(-12 if upper_molar else 8, 8), rng.normal(0, 10), about_mm=4.5)
+    return replace(tooth, site=site, erupted=False, span=(-1, rng.choice([rng.uniform(0.65, 0.95), 2.0])))
+
+
+def _unerupted_third_molar(rng: np.random.Generator, tooth: SimulatedTooth, *, young: bool) -> SimulatedTooth:
     site, lower = tooth.site, teeth.jaw_of(tooth.fdi) == "lower"
-    lean = rng.uniform(-15, 75) if lower else rng.uniform(-30, 30)
-    site = replace(site, tip=site.at(rng.uniform(1.5, 6) if lower else rng.uniform(4, 11), 0.5))
-    site = site.turned(rng.normal(0, 10), lean, rng.normal(0, 12), about_mm=4.5)
-    return _buried(tooth, site, rng.uniform(0.4, 0.7) if rng.random() < 0.25 else 2.0)
+    lean = rng.uniform(-15, 85) if lower else rng.uniform(-30, 30)
+    sunk = rng.uniform(2, 8) if lower else rng.uniform(4, 11) + 5 * young
+    site = replace(site, tip=site.at(sunk, 0.5)).turned(rng.normal(0, 10), lean, rng.normal(0, 12), about_mm=4.5)
+    formed = rng.uniform(0.35, 0.7) if young or rng.random() < 0.2 else 2.0
+    return replace(tooth, site=site, erupted=False, span=(-1, formed))

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from dentalai.geometry import Array, Box, Grid, Region
+from dentalai.volume import Volume
 
 #: Depths are exact only this close to a surface.
 REACH_MM = 3.0
@@ -46,6 +47,33 @@ class Solid:
                 (self.carve if carve else self.add)(a + t * (b - a), radii_a + t * (radii_b - radii_a))
 
 
+def joined(a: Array, b: Array, fillet_mm: float) -> Array:
+    """The union of two depths, with the crease between them filled."""
+    return np.asarray(np.maximum(a, b) + (fillet_mm - np.abs(a - b)).clip(0) ** 2 / (4 * fillet_mm))
+
+
+def rounded(a: Array, b: Array, radius_mm: float) -> Array:
+    """The intersection of two depths, with the edge between them rounded off."""
+    return -joined(-a, -b, radius_mm)
+
+
+def placed(depth: Volume, grid: Grid) -> Array:
+    """The depth on another grid. Only the part that they share is resampled."""
+    own = np.full(grid.shape, -REACH_MM, np.float32)
+    source = depth.grid.region(Box.bounding(grid.corners, margin_mm=2 * depth.grid.spacing.max()).corners)
+    if source and depth.array[source].max() > 0.5 - REACH_MM and (region := grid.region(depth.grid.corners)):
+        own[region] = depth.resample(grid.crop(region), outside=-REACH_MM).array
+    return own
+
+
+def axis_coordinates(grid: Grid) -> tuple[Array, Array, Array]:
+    """The x, y and z of an upright grid, shaped so that they broadcast against each other."""
+    z, y, x = (
+        start + step * np.arange(n) for start, step, n in zip(grid.origin[::-1], grid.spacing, grid.shape, strict=True)
+    )
+    return x.astype(np.float32)[None, None], y.astype(np.float32)[None, :, None], z.astype(np.float32)[:, None, None]
+
+
 def depth_of(mask: Array, voxel_mm: float) -> Array:
     """Signed distance to a mask's surface in mm, positive inside, with the voxel steps smoothed away."""
     inside, outside = ndimage.distance_transform_edt(mask), ndimage.distance_transform_edt(~mask)
@@ -65,6 +93,11 @@ def smooth_noise(rng: np.random.Generator, grid: Grid, scale_mm: ArrayLike) -> A
     for basis in bases:
         noise = np.tensordot(noise, basis, (0, 1))
     return noise
+
+
+def sheet(depth: Array, thickness_mm: Array | float, edge_mm: float) -> Array:
+    """The share of a voxel that a layer on the outside of the surface fills, however thin it is."""
+    return np.asarray(cover(depth + thickness_mm, edge_mm) - cover(depth, edge_mm))
 
 
 def cover(depth: Array, edge_mm: float) -> Array:

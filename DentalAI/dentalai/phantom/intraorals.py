@@ -11,7 +11,7 @@ from dentalai.imaging.masks import Mask
 from dentalai.periapical.classes import CLASSES
 from dentalai.phantom.dentition import Traits
 from dentalai.phantom.head import Head, random_head
-from dentalai.phantom.tissues import render
+from dentalai.phantom.rendering import render
 from dentalai.radiograph import Radiograph
 
 PIXEL_MM = 0.16

@@ -10,10 +10,10 @@ from scipy import ndimage
 from dentalai import teeth
 from dentalai.geometry import Array, Grid, unit
 from dentalai.imaging.masks import Mask
+from dentalai.phantom.anatomy import Anatomy
 from dentalai.phantom.dentition import Dentition, SimulatedTooth, Traits
 from dentalai.phantom.head import random_head
-from dentalai.phantom.meshes import Anatomy
-from dentalai.phantom.tissues import render
+from dentalai.phantom.rendering import render
 from dentalai.radiograph import Radiograph
 
 #: The patient of the demo and the self-test: three molars lost, and an impacted canine.

@@ -1,13 +1,13 @@
 """What a scanner does to densities: streaks, blur, noise, shading and a limited field of view."""
 
-from itertools import combinations
-
 import numpy as np
-from scipy import ndimage
+from scipy import fft, ndimage
 
-from dentalai.geometry import Array
-from dentalai.phantom.fields import cover, smooth_noise
+from dentalai.geometry import Array, Grid, axes_from, unit
+from dentalai.phantom.fields import smooth_noise
 from dentalai.phantom.tissues import Tissues
+
+_ANGLES, _DETECTORS, _DETECTOR_MM = 64, 192, 0.8
 
 
 def expose(rng: np.random.Generator, tissues: Tissues, *, thick_slices: bool = False) -> Array:
@@ -15,7 +15,7 @@ def expose(rng: np.random.Generator, tissues: Tissues, *, thick_slices: bool = F
     grid = tissues.grid
     image = tissues.density.copy()
     _add_streaks(rng, image, tissues)
-    blur_mm = np.full(3, rng.uniform(0.05, 0.3) if rng.random() < 0.7 else rng.uniform(0.3, 0.6))
+    blur_mm = np.full(3, rng.uniform(0.05, 0.3) if rng.random() < 0.6 else rng.uniform(0.3, 0.6))
     if thick_slices:
         blur_mm[0] = rng.uniform(0.5, 0.9)
     sigma = np.hypot(blur_mm, rng.uniform(0.2, 0.5) * grid.spacing.min()) / grid.spacing
@@ -25,6 +25,8 @@ def expose(rng: np.random.Generator, tissues: Tissues, *, thick_slices: bool = F
     grain_mm = max(blur_mm[1] * 1.8, rng.uniform(0.2, 0.6))
     image += rng.uniform(0.1, 0.36) ** 2 * min(1, 0.55 / grid.spacing[1]) * smooth_noise(rng, grid, grain_mm)
     image *= 1 + rng.uniform(0, 0.11) * smooth_noise(rng, grid, 25)
+    # The back of the head lies at the edge of the beam, and often comes out darker.
+    image *= np.exp(grid.coordinates((0, 0, 0), np.array([[0, -rng.uniform(-0.001, 0.007), 0]]))[0].clip(-0.5, 0.2))
     image += rng.uniform(0, 0.08) * smooth_noise(rng, grid, (rng.uniform(3, 25), 25, 25))
     if rng.random() < 0.25:  # brightness that varies by slice
         image *= rng.normal(1, 0.04, (grid.shape[0], 1, 1)).astype(np.float32)
@@ -36,32 +38,50 @@ def expose(rng: np.random.Generator, tissues: Tissues, *, thick_slices: bool = F
     return np.asarray(image, np.float32)
 
 
-def field_of_view(tissues: Tissues, center: Array, axis: Array, diameter_mm: float, height_mm: float) -> Array:
+def field_of_view(grid: Grid, center: Array, axis: Array, diameter_mm: float, height_mm: float) -> Array:
     """Which voxels lie in a cylinder."""
-    offset = tissues.grid.coordinates(center)
-    along = np.tensordot(axis.astype(np.float32), offset, 1)
-    return np.asarray((np.abs(along) < height_mm / 2) & ((offset**2).sum(0) - along**2 < diameter_mm**2 / 4))
+    x, y, z = grid.coordinates(center, axes_from(axis, (0, 1, 0)))
+    return np.asarray((np.abs(z) < height_mm / 2) & (x**2 + y**2 < diameter_mm**2 / 4))
 
 
 def _add_streaks(rng: np.random.Generator, image: Array, tissues: Tissues) -> None:
-    grid, severity = tissues.grid, rng.uniform(0.02, 0.16)
-    k, j, i = (np.arange(n, dtype=np.float32) * float(s) for n, s in zip(grid.shape, grid.spacing, strict=True))
-    sources = [(grid.indices(point) * grid.spacing, density) for point, density in tissues.metal]
-    sources = [(at, density) for at, density in sources if -4 < at[0] < k[-1] + 4]
-    planes, windows = [], []
-    for index in rng.permutation(len(sources))[:8]:
-        at, density = sources[index]
-        dy, dx = j[:, None] - at[1], i - at[2]
-        rays = ndimage.gaussian_filter1d(rng.standard_normal(90), rng.uniform(0.6, 1.5), mode="wrap") * 2
-        pattern = rays[(np.arctan2(dy, dx) % np.pi / np.pi * 89.99).astype(int)]
-        planes.append(severity * density * pattern * 6 / (np.hypot(dy, dx).clip(4) + 3))
-        windows.append(cover(rng.uniform(2, 4.5) - np.abs(k - at[0]), 1.5))
-    for (a, density), (b, _) in list(combinations(sources, 2))[:30]:
-        length = np.hypot(*(b - a)[1:])
-        if abs(a[0] - b[0]) < 3 and 4 < length < 30 and rng.random() < 0.5:  # beam hardening between two pieces
-            (uy, ux), dy, dx = (b - a)[1:] / length, j[:, None] - (a[1] + b[1]) / 2, i - (a[2] + b[2]) / 2
-            band = cover(2 - np.abs(dy * ux - dx * uy), 2.5) * cover(length - np.abs(dy * uy + dx * ux), length)
-            planes.append(-1.2 * severity * density * band)
-            windows.append(cover(3 - np.abs(k - a[0]), 2))
-    if planes:
-        image += np.tensordot(np.array(windows, np.float32), np.array(planes, np.float32), (0, 0))
+    """The filtered back projection of what goes wrong in rays through metal: they harden, and they starve."""
+    grid = tissues.grid
+    if not tissues.metal or abs(unit(grid.steps[0])[2]) < 0.8:  # no scanner turns about such an axis
+        return
+    points, radii, densities = (np.array(own, np.float32) for own in zip(*tissues.metal, strict=True))
+    at = ((grid.indices(points) - np.array([0, *grid.shape[1:]]) / 2) * grid.spacing).astype(np.float32)
+    heights = np.arange(grid.shape[0], dtype=np.float32) * np.float32(grid.spacing[0])
+    in_slice = (1 - ((heights[:, None] - at[:, 0]) / (radii + 0.7)) ** 2).clip(0) ** 0.5
+    slices, pieces = in_slice.any(1), in_slice.any(0)
+    if not pieces.any():
+        return
+    angles = np.linspace(0, np.pi, _ANGLES, endpoint=False) + rng.random()
+    across = np.array([np.sin(angles), np.cos(angles)], np.float32)
+    middle = at[pieces, 1:].mean(0)
+    detectors = (np.arange(_DETECTORS, dtype=np.float32) - _DETECTORS // 2) * np.float32(_DETECTOR_MM)
+    off_center = detectors - ((at[pieces, 1:] - middle) @ across)[..., None]
+    chords = 2 * np.sqrt((radii[pieces, None, None] ** 2 - off_center**2).clip(0))
+    passed = np.tensordot(in_slice[slices][:, pieces] * densities[pieces], chords, 1)
+    limit = np.float32(rng.uniform(6, 35))
+    error = np.float32(rng.uniform(0.15, 1.0)) * (limit * np.tanh(passed / limit) - passed)
+    error += np.float32(rng.uniform(0.01, 0.1)) * np.minimum(passed, 40) * rng.standard_normal(passed.shape, np.float32)
+    frequencies = fft.rfftfreq(_DETECTORS, _DETECTOR_MM).astype(np.float32)
+    ramp = (
+        frequencies
+        * np.exp(-((frequencies * np.float32(max(1.6, 2 * grid.spacing[2]))) ** 2))
+        * np.float32(np.pi / _ANGLES)
+    )
+    filtered = np.ascontiguousarray(np.moveaxis(fft.irfft(fft.rfft(error) * ramp, 2 * _DETECTORS) * 2, 0, -1))
+    j, i = (
+        (np.arange(n) - n / 2) * step - own
+        for n, step, own in zip(grid.shape[1:], grid.spacing[1:], middle, strict=True)
+    )
+    streaks = np.zeros((*grid.shape[1:], filtered.shape[-1]), np.float32)
+    for view, (along_j, along_i) in zip(filtered, across.T * 2 / _DETECTOR_MM, strict=True):
+        streaks += view.take((j[:, None] * along_j + (i * along_i + _DETECTORS + 0.5)).astype(np.intp), 0, mode="clip")
+    # Metal stays bright, however much is lost in it.
+    own = image[slices]
+    image[slices] = np.maximum(
+        own + np.moveaxis(streaks, -1, 0), np.minimum(0.8 * own - 1, 2.5) * (own > 2) - 2 * (own <= 2)
+    )

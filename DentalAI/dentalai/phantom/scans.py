@@ -5,13 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 
 from dentalai.geometry import Array, Grid, rotation
+from dentalai.phantom.anatomy import Anatomy
 from dentalai.phantom.dentition import Dentition, Traits
 from dentalai.phantom.head import random_head
-from dentalai.phantom.meshes import Anatomy
+from dentalai.phantom.rendering import render
 from dentalai.phantom.scanner import expose, field_of_view
-from dentalai.phantom.tissues import render
 from dentalai.volume import Volume
 
 #: The patient of the demo and the self-test: two molars lost, an implant, and a palatally impacted canine.
@@ -28,8 +29,12 @@ DEMO_TRAITS = Traits(
 @dataclass(frozen=True, eq=False)
 class Phantom:
     scan: Volume
-    #: The FDI number of the natural permanent tooth in each voxel, else 0.
+    #: The FDI number of the natural tooth in each voxel, else 0.
     labels: Volume
+    #: The jaws, canals, sinuses and pulp that are in view, by concept. Each is above 0.5 inside.
+    structures: dict[str, Volume]
+    #: The centre line of each mandibular canal in LPS, from the mandibular foramen to the mental foramen.
+    canal_paths: dict[str, Array]
     dentition: Dentition
     #: The 4x4 matrix from head space to the scan's LPS.
     pose: Array
@@ -64,15 +69,22 @@ def simulate(
     grid = Grid.around(center_mm, np.round(np.array([height, diameter, diameter]) / voxel_mm), voxel_mm, axes)
     tissues = render(rng, head, grid)
     image = expose(rng, tissues)
-    outside = ~field_of_view(tissues, grid.center, axes[2], diameter, 2 * height)
+    outside = ~field_of_view(grid, grid.center, axes[2], diameter, 2 * height)
     image[outside], tissues.labels[outside] = tissues.air * rng.choice([1, 2.5]), 0
     stored = (image * rng.uniform(500, 1500) + rng.choice([0, 1000])).astype(np.int16)
 
     pose = np.eye(4)
     pose[:3, :3], pose[:3, 3] = axes, rng.uniform(-60, 60, 3)
-    numbers = np.array([0] + [tooth.fdi * (tooth.kind == "permanent") for tooth in head.dentition.teeth], np.uint8)
+    numbers = np.array([0] + [tooth.number for tooth in head.dentition.teeth], np.uint8)
     placed = grid.transformed(pose)
-    return Phantom(Volume(stored, placed), Volume(numbers[tissues.labels], placed), head.dentition, pose)
+    structures = {}
+    for name, share in tissues.shares.items():
+        share[outside] = 0
+        for bounds in ndimage.find_objects((share > 0.1).view(np.uint8)):
+            structures[name] = Volume(share[bounds].copy(), placed.crop(bounds))
+    paths = {name: canal.path @ axes.T + pose[:3, 3] for name, canal in head.mandible.canals.items()}
+    labels = Volume(numbers[tissues.labels], placed)
+    return Phantom(Volume(stored, placed), labels, structures, paths, head.dentition, pose)
 
 
 def demo_phantom() -> Phantom:

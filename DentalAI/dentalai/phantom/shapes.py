@@ -46,8 +46,8 @@ class Shape:
         z = grid.coordinates()[2]
         section = ndimage.distance_transform_edt(mask, sampling=(100, VOXEL_MM, VOXEL_MM))
         ridge = ndimage.maximum_filter(section, (1, 9, 9))
-        canals = np.minimum(section - 0.76 * ridge - 0.1, np.minimum(z - 0.6 * crown_mm, depth - 0.2))
-        chamber = np.minimum(depth - 2.4, np.minimum(z - 0.62 * crown_mm, crown_mm + 2 - z))
+        canals = np.minimum(section - 0.83 * ridge - 0.03, np.minimum(z - 0.62 * crown_mm, depth - 0.2))
+        chamber = np.minimum(depth - 2.9, np.minimum(z - 0.7 * crown_mm, crown_mm + 1.6 - z))
         pulp = ndimage.gaussian_filter(np.maximum(canals, chamber).astype(np.float32), 0.5)
         crown = grid.points(np.argwhere(mask & (z < crown_mm)))
         return cls(grid, depth, pulp, np.array([*np.ptp(crown, axis=0)[:2], z[mask].max()]), crown_mm)

@@ -9,7 +9,7 @@ from dentalai.findings import Finding, RadiographFindings
 from dentalai.geometry import Array
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.resampling import mask_above, resampled, standardised
-from dentalai.models.decoding import probability_map
+from dentalai.models.decoding import at_threshold, probability_map
 from dentalai.models.runtime import Model
 
 
@@ -25,7 +25,8 @@ def add_structures(
         area = np.asarray(rectangle, float)
         view = standardised(resampled(pixels, area, model.card.preprocessing["size"]))
         for concept, logits in zip(pieces, model((-view if negative else view)[None, None])[0], strict=True):
-            if (mask := mask_above(probability_map(logits, model.card), 0.5, area, pixels.shape)).area:
+            probability = probability_map(at_threshold(logits, model.card), model.card.thresholds["least_size"])
+            if (mask := mask_above(probability, 0.5, area, pixels.shape)).area:
                 pieces[concept].append(mask)
     masks = {concept: reduce(Mask.union, own) for concept, own in pieces.items() if own}
     findings.items += [Finding(id=concept, concept=concept) for concept in masks if not findings.get(concept)]

@@ -3,7 +3,7 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -22,9 +22,12 @@ from dentalai.io.tables import tables
 from dentalai.scene import nodes, segmentations
 from dentalai.scene.nodes import Node
 from dentalai.scene.segment_ledger import SegmentLedger
+from dentalai.terminology import GROUPS
 from dentalai.worker import save_fields, saving_voxels
 
 _MARK, _FINDINGS = "DentalAI.Result", "Findings"
+#: The role of the segmentation that holds each group of segments.
+SEGMENTATIONS = {group: "segmentation" if group == GROUPS[0] else group for group in GROUPS}
 
 
 class ResultNode(ABC):
@@ -39,9 +42,11 @@ class ResultNode(ABC):
         self._observed: list[tuple[Node, int]] = []
         self._measured: list[object] = []
         self._filled: set[str] = set()
-        self._ledger = SegmentLedger(node)
-        if self._ledger.is_empty and (segmentation := self.part("segmentation")):  # a scene of the first release
-            self._ledger.note_ids(segmentation)
+        self._ledgers = {role: SegmentLedger(node, role) for role in SEGMENTATIONS.values()}
+        self._read = segmentations.SegmentReader()
+        for segmentation, ledger in self._segmentations():
+            if ledger.is_empty:  # a scene of the first release
+                ledger.note_ids(segmentation)
 
     @classmethod
     def new_node(cls, volume: Node, remark: str) -> Node:
@@ -96,9 +101,12 @@ class ResultNode(ABC):
         """Remove the tooth with that FDI number or ID. Its number becomes missing."""
         self._take_in_undo()
         tooth_id = self._tooth(tooth).id
+        contents = chart_edits.contents_of(self.findings, tooth_id)
         chart_edits.delete(self.findings, tooth_id)
-        self._remove_roi(tooth_id)
-        segmentations.remove_segment(self.part("segmentation"), tooth_id)
+        self.findings.items = [one for one in self.findings.items if one not in contents]
+        self._remove_part(tooth_id)
+        for (node, _), segment_id in product(self._segmentations(), [tooth_id, *(one.id for one in contents)]):
+            segmentations.remove_segment(node, segment_id)
         self._apply_rules()
 
     def masks(self) -> dict[str, Mask]:
@@ -108,54 +116,69 @@ class ResultNode(ABC):
     def _tooth(self, tooth: int | str) -> Tooth:
         return chart_edits.tooth_by_id(self.findings, tooth if isinstance(tooth, str) else f"tooth_{tooth}")
 
-    def _remove_roi(self, tooth_id: str) -> None:
-        if roi := self.part(tooth_id):
-            slicer.mrmlScene.RemoveNode(roi)
+    def _remove_part(self, role: str) -> None:
+        if node := self.part(role):
+            slicer.mrmlScene.RemoveNode(node)
+
+    def _segmentations(self) -> list[tuple[Node, SegmentLedger]]:
+        return [(node, ledger) for role, ledger in self._ledgers.items() if (node := self.part(role))]
+
+    def _segments(self) -> dict[str, Drawn]:
+        """Those of every segmentation that are not empty."""
+        return {own_id: own for node, _ in self._segmentations() for own_id, own in self._read(node).items()}
 
     def _rename(self, renamed: dict[str, str]) -> None:
-        if segmentation := self.part("segmentation"):
-            segmentations.rename_segments(segmentation, renamed, self.findings.style)
+        for node, _ in self._segmentations():
+            own = {old: new for old, new in renamed.items() if node.GetSegmentation().GetSegment(old)}
+            segmentations.rename_segments(node, own, self.findings.style)
 
     def _apply_rules(self) -> None:
-        segments = partial(segmentations.drawn_segments, self.part("segmentation"))
-        corrections.apply_rules(self.findings, segments, self.masks)
+        corrections.apply_rules(self.findings, self._segments, self.masks)
         self.store()
 
     def remeasure(self) -> None:
         """Take in the segments that were edited, renamed, added or removed, as in Segment Editor."""
-        if (node := self.part("segmentation")) and (
-            (restored := self._ledger.restored(node)) or segmentations.version(node) != self._measured
-        ):
-            if restored:
-                self._after_undo(restored)
-            drawn = self._ledger.measured(node, segmentations.drawn_segments(node))
-            self._ledger.note_checksums(node, {name: own for name, own in drawn.items() if own.is_edited})
-            self._take_in(drawn)
-            self.note_measured()
+        if not self.part("segmentation") or not (self._was_undone() or self._versions() != self._measured):
+            return
+        drawn = {}
+        for node, ledger in self._segmentations():
+            if restored := ledger.restored(node):
+                self._after_undo(node, restored)
+            own = ledger.measured(node, self._read(node))
+            ledger.note_checksums(node, {name: one for name, one in own.items() if one.is_edited})
+            drawn.update(own)
+        self._take_in(drawn)
+        self.note_measured()
+
+    def _was_undone(self) -> bool:
+        return any(ledger.restored(node) for node, ledger in self._segmentations())
+
+    def _versions(self) -> list[object]:
+        return [segmentations.version(node) for node, _ in self._segmentations()]
 
     def _take_in_undo(self) -> None:
         """Before a change to the findings, which must not build on segments that have their earlier IDs again."""
-        if (node := self.part("segmentation")) and self._ledger.restored(node):
+        if self._was_undone():
             self.remeasure()
 
-    def _after_undo(self, restored: dict[str, str]) -> None:
+    def _after_undo(self, node: Node, restored: dict[str, str]) -> None:
         """Undo takes back what was drawn, and not the numbers and the notation that were chosen since."""
         own = {old: new for old, new in restored.items() if self.findings.is_own(new)}
-        segmentations.rename_segments(self.part("segmentation"), own, self.findings.style)
+        segmentations.rename_segments(node, own, self.findings.style)
 
     def note_measured(self) -> None:
-        if node := self.part("segmentation"):
-            self._ledger.note_ids(node)
-            self._measured = segmentations.version(node)
+        for node, ledger in self._segmentations():
+            ledger.note_ids(node)
+        self._measured = self._versions()
 
     def set_notation(self, notation: str) -> None:
         """`FDI`, `Universal` or `Palmer`."""
         notation = teeth.notation_named(notation)
         self.remeasure()
         self.findings.notation = notation
-        segmentation = node.GetSegmentation() if (node := self.part("segmentation")) else None
-        for segment_id in filter(self.findings.is_own, segmentation.GetSegmentIDs()) if segmentation else ():
-            node.GetSegmentation().GetSegment(segment_id).SetName(self.findings.name(segment_id))
+        for segmentation in (node.GetSegmentation() for node, _ in self._segmentations()):
+            for segment_id in filter(self.findings.is_own, segmentation.GetSegmentIDs()):
+                segmentation.GetSegment(segment_id).SetName(self.findings.name(segment_id))
         self.store()
 
     @property
@@ -175,7 +198,7 @@ class ResultNode(ABC):
         self.remeasure()
         # All three are taken at once, since the user may edit or delete any of them between the steps.
         text, voxels = json.dumps(self.findings.to_dict()), self._voxels()
-        drawn = segmentations.drawn_segments(self.part("segmentation"))
+        drawn = self._segments()
         yield
         (folder / FINDINGS_FILE).write_text(text, encoding="utf-8")
         save_fields(folder, {segment_id: (own.inside, own.grid) for segment_id, own in drawn.items()})
@@ -212,9 +235,10 @@ class ResultNode(ABC):
     @abstractmethod
     def _drawn(self) -> list[Node]: ...
 
-    def _when_moved(self, role: str, action: Callable[[Node], None]) -> None:
+    def _when_moved(self, role: str, action: Callable[[Node], None], event: int | None = None) -> None:
         if markup := self.part(role):
-            self._observed.append((markup, markup.AddObserver(markup.PointModifiedEvent, lambda node, _: action(node))))
+            tag = markup.AddObserver(event or markup.PointModifiedEvent, lambda node, _: action(node))
+            self._observed.append((markup, tag))
 
     def _stored(self) -> dict[str, Any]:
         content: dict[str, Any] = json.loads(self.node.GetParameter(_FINDINGS))
@@ -223,7 +247,7 @@ class ResultNode(ABC):
     def _save(self, text: str = "") -> None:
         """`text` is the findings' JSON, if that is at hand."""
         findings = self.findings
-        for role, columns in {"structures": {}, **tables(findings)}.items():
+        for role, columns in {"structures": {}, "measurements": {}, **tables(findings)}.items():
             # A table is added with its first row, unless the user has deleted it since.
             if any(columns.values()) and not self.part(role) and role not in self._filled:
                 self.adopt(
@@ -232,8 +256,9 @@ class ResultNode(ABC):
             if table := self.part(role):
                 self._filled.add(role)
                 nodes.fill_table(table, columns)
-        if (segmentation := self.part("segmentation")) and not self._ledger.restored(segmentation):
-            self._ledger.note_ids(segmentation)
+        for segmentation, ledger in self._segmentations():
+            if not ledger.restored(segmentation):
+                ledger.note_ids(segmentation)
         self.node.SetParameter(_FINDINGS, text or json.dumps(findings.to_dict(), separators=(",", ":")))
         for listener in self.listeners:
             listener()

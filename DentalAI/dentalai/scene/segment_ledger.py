@@ -24,9 +24,10 @@ class _Entry(NamedTuple):
 
 
 class SegmentLedger:
-    def __init__(self, result_node: Node) -> None:
-        self._node = result_node
-        self._revision, entries = json.loads(result_node.GetParameter(_PARAMETER) or "[0, {}]")
+    def __init__(self, result_node: Node, role: str) -> None:
+        """For the segmentation that has that role."""
+        self._node, self._parameter = result_node, _PARAMETER if role == "segmentation" else f"{_PARAMETER} of {role}"
+        self._revision, entries = json.loads(result_node.GetParameter(self._parameter) or "[0, {}]")
         self._entries = {key: _Entry(*entry) for key, entry in entries.items()}
 
     @property
@@ -80,7 +81,7 @@ class SegmentLedger:
         return {segment_id: (key, revision) for key, (segment_id, revision) in owners.items()}
 
     def _save(self) -> None:
-        self._node.SetParameter(_PARAMETER, json.dumps([self._revision, self._entries], separators=(",", ":")))
+        self._node.SetParameter(self._parameter, json.dumps([self._revision, self._entries], separators=(",", ":")))
 
 
 def _tag_of(segment: Node, name: str) -> str:

@@ -1,4 +1,4 @@
-"""Loading, renaming and reading back the teeth's segments."""
+"""Loading, renaming and reading back segments."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
@@ -62,6 +62,24 @@ def _surface(field: Array, grid: Grid) -> Node:
 
 def add_segment(node: Node, segment_id: str, style: Style, mask: Array, grid: Grid) -> None:
     """In a layer of its own, so that it takes no voxel from another. `grid` is the mask's."""
+    node.GetSegmentation().AddSegment(_segment(style, mask, grid), segment_id)
+
+
+def replace_segment(node: Node, segment_id: str, style: Style, field: Volume, lattice: Grid) -> None:
+    """By a probability map, with its surface."""
+    segmentation = node.GetSegmentation()
+    index, segment = (
+        segmentation.GetSegmentIndex(segment_id),
+        _segment(style, field.resample(lattice).array > 0.5, lattice),
+    )
+    segment.AddRepresentation("Closed surface", _surface(field.array, field.grid))
+    with slicer.util.NodeModify(node):
+        segmentation.RemoveSegment(segment_id)
+        segmentation.AddSegment(segment, segment_id)
+        segmentation.SetSegmentIndex(segment_id, index)
+
+
+def _segment(style: Style, mask: Array, grid: Grid) -> Node:
     image = slicer.vtkOrientedImageData()
     image.SetDimensions(*mask.shape[::-1])
     image.GetPointData().SetScalars(numpy_to_vtk(mask.astype(np.uint8).ravel(), deep=True))
@@ -69,7 +87,7 @@ def add_segment(node: Node, segment_id: str, style: Style, mask: Array, grid: Gr
     segment = slicer.vtkSegment()
     segment.AddRepresentation("Binary labelmap", image)
     _style(segment, style)
-    node.GetSegmentation().AddSegment(segment, segment_id)
+    return segment
 
 
 def _style(segment: Node, style: Style) -> None:
@@ -121,6 +139,18 @@ def drawn_segments(node: Node, wanted: Collection[str] | None = None) -> dict[st
             if own := voxels.get(segment.GetLabelValue()):
                 found[segment_id] = Drawn(segment.GetName(), *own)
     return {segment_id: found[segment_id] for segment_id in segmentation.GetSegmentIDs() if segment_id in found}
+
+
+class SegmentReader:
+    """`drawn_segments`, which reads a segmentation again only after it has changed."""
+
+    def __init__(self) -> None:
+        self._kept: dict[str, tuple[list[object], dict[str, Drawn]]] = {}
+
+    def __call__(self, node: Node) -> dict[str, Drawn]:
+        if node.GetID() not in self._kept or self._kept[node.GetID()][0] != version(node):
+            self._kept[node.GetID()] = version(node), drawn_segments(node)
+        return self._kept[node.GetID()][1]
 
 
 def version(node: Node) -> list[object]:

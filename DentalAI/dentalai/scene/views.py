@@ -2,24 +2,29 @@
 
 import numpy as np
 import slicer
+import vtk
 
-from dentalai.geometry import Grid, unit
+from dentalai.geometry import Array, Grid, unit
 from dentalai.scene.nodes import FLIP, Node, to_world
 
-AXIAL, CORONAL = "Red", "Green"
+AXIAL, CORONAL, SAGITTAL = "Red", "Green", "Yellow"
 #: On the axial view while it shows a radiograph: the layout to go back to.
 _LAYOUT_BEFORE = "DentalAI.LayoutBefore"
+#: On the yellow view while it is turned across the arch.
+_SHOWS_SECTION = "DentalAI.Section"
 
 
 def slice_node(name: str) -> Node:
     return slicer.mrmlScene.GetSingletonNode(name, "vtkMRMLSliceNode")
 
 
-def jump_to(roi: Node) -> None:
+def jump_to(roi: Node, but: str | None = None) -> None:
+    """In every slice view, or in all but one."""
     center = [0.0] * 3
     roi.GetCenterWorld(center)
     for view in slicer.util.getNodesByClass("vtkMRMLSliceNode"):
-        view.JumpSliceByCentering(*center)
+        if view.GetLayoutName() != but:
+            view.JumpSliceByCentering(*center)
 
 
 def show_volume(volume: Node, view_name: str | None = None) -> None:
@@ -29,6 +34,10 @@ def show_volume(volume: Node, view_name: str | None = None) -> None:
         axial.RemoveAttribute(_LAYOUT_BEFORE)
         axial.SetOrientationToAxial()
         _arrange(int(before))
+    sagittal = slice_node(SAGITTAL)
+    if view_name is None and sagittal and sagittal.GetAttribute(_SHOWS_SECTION):
+        sagittal.RemoveAttribute(_SHOWS_SECTION)
+        sagittal.SetOrientationToSagittal()
     _fit(volume, view_name)
 
 
@@ -38,14 +47,35 @@ def show_radiograph(volume: Node, upright: Grid) -> None:
         return
     before = _arrange(slicer.vtkMRMLLayoutNode.SlicerLayoutOneUpRedSliceView)
     view.SetAttribute(_LAYOUT_BEFORE, view.GetAttribute(_LAYOUT_BEFORE) or str(before))
-    world = to_world(volume)
-    grid = upright.transformed(FLIP if world is None else FLIP @ world)
+    _turn(view, upright, to_world(volume))
+    _fit(volume, AXIAL)
+
+
+def show_section(section: Grid, space: Node) -> None:
+    """In the yellow view, with the other views through its middle. `space` is its parent transform, if any."""
+    if not (view := slice_node(SAGITTAL)):
+        return
+    matrix = vtk.vtkMatrix4x4()
+    slicer.vtkMRMLTransformNode.GetMatrixTransformBetweenNodes(space, None, matrix)
+    _turn(view, section, FLIP @ slicer.util.arrayFromVTKMatrix(matrix) @ FLIP)
+    view.SetAttribute(_SHOWS_SECTION, "1")
+    width, height, depth = view.GetFieldOfView()
+    zoom = section.shape[1] * section.spacing[1] / height
+    view.SetFieldOfView(zoom * width, zoom * height, depth)
+    view.SetXYZOrigin(0, 0, 0)
+    center = slicer.util.arrayFromVTKMatrix(view.GetSliceToRAS())[:3, 3].tolist()
+    for other in filter(None, map(slice_node, (AXIAL, CORONAL))):
+        other.JumpSliceByCentering(*center)
+
+
+def _turn(view: Node, plane: Grid, world: Array | None) -> None:
+    """So that the plane's first pixel is at the top left."""
+    grid = plane.transformed(FLIP if world is None else FLIP @ world)
     right, up = unit(grid.steps[2]), -unit(grid.steps[1])
     matrix = np.eye(4)
     matrix[:3] = np.column_stack([right, up, -np.cross(right, up), grid.center])
     slicer.util.updateVTKMatrixFromArray(view.GetSliceToRAS(), matrix)
     view.UpdateMatrices()
-    _fit(volume, AXIAL)
 
 
 def _arrange(arrangement: int) -> int:

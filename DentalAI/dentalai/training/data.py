@@ -25,7 +25,8 @@ from dentalai.errors import DentalAIError
 from dentalai.imaging.resampling import whole
 from dentalai.models.tasks import task_named
 from dentalai.panoramic.instances import Network
-from dentalai.phantom.meshes import Anatomy, load_anatomy
+from dentalai.phantom.anatomy import Anatomy
+from dentalai.phantom.real_parts import load_anatomy
 from dentalai.training.recipe import ANNOTATIONS, Recipe, Source
 
 

@@ -34,6 +34,7 @@ class _Objective(nn.Module):
         self._layout = torch.channels_last_3d if self._task.network == "unet3d" else torch.channels_last
         self.half_type = None
         if device.type == "cuda":
+            torch.backends.cudnn.benchmark = True
             self.half_type = (
                 torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
             )

@@ -10,6 +10,10 @@ from dentalai.cbct import channels
 
 Batch = dict[str, Tensor]
 _SURELY_ABSENT = -20.0
+#: A class that fills less of a batch than this is weighted no higher.
+_RARE = 3e-4
+# It is a prime, so that it falls on every column of a patch.
+_VOXEL_STRIDE = 7
 
 
 def dice_loss(probability: Tensor, truth: Tensor) -> Tensor:
@@ -17,16 +21,36 @@ def dice_loss(probability: Tensor, truth: Tensor) -> Tensor:
 
 
 def segmentation(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
-    """Each class on its own, since structures may overlap. A class that a sample's set does not label is left out."""
-    from monai.losses.dice import DiceLoss  # it takes seconds to import, and the other tasks do not need it
+    """Each class on its own, since structures may overlap."""
+    truth, logits = batch["truth"], network(batch["image"])
+    if truth.ndim == 5:
+        truth, logits = _thinned(truth), _thinned(logits)
+    elif logits.shape != truth.shape:
+        logits = F.interpolate(logits.float(), truth.shape[2:], mode="bilinear")
+    truth, logits = truth / 255, logits.float()
+    logits = _where_labelled(logits, batch["labelled"])
+    return dict(zip(("entropy", "dice"), _by_class(logits, truth), strict=True))
 
-    truth, logits = batch["truth"], network(batch["image"]).float()
-    if logits.shape != truth.shape:
-        logits = F.interpolate(logits, truth.shape[2:], mode="bilinear")
-    labelled = batch["labelled"].reshape(*batch["labelled"].shape, *[1] * (truth.ndim - 2))
-    logits = torch.where(labelled, logits, _SURELY_ABSENT)
-    dice = DiceLoss(sigmoid=True, batch=True, smooth_nr=1, smooth_dr=1)
-    return {"entropy": F.binary_cross_entropy_with_logits(logits, truth), "dice": dice(logits, truth)}
+
+def _thinned(volumes: Tensor) -> Tensor:
+    """Every so many voxels, in a row. The loss of them all would take longer than the network, and teach no more."""
+    return volumes.movedim(1, -1).flatten(1, -2)[:, ::_VOXEL_STRIDE].float().movedim(-1, 1).contiguous()
+
+
+def _where_labelled(logits: Tensor, labelled: Tensor) -> Tensor:
+    """A class that a sample's set does not label is left out."""
+    return torch.where(labelled.reshape(*labelled.shape, *[1] * (logits.ndim - 2)), logits, _SURELY_ABSENT)
+
+
+def _by_class(logits: Tensor, truth: Tensor) -> tuple[Tensor, Tensor]:
+    """Cross-entropy that is weighted toward the small classes, which would else never be learned, and Dice.
+
+    Dice has squares below the line. That form is least for the true share of a partly filled voxel.
+    """
+    probability, over = logits.sigmoid(), (0, *range(2, logits.ndim))
+    entropy = F.binary_cross_entropy_with_logits(logits, truth, reduction="none").mean(over)
+    dice = (2 * (probability * truth).sum(over) + 1) / ((probability**2 + truth**2).sum(over) + 1)
+    return (entropy / (truth.mean(over) + _RARE).sqrt()).mean(), 1 - dice.mean()
 
 
 def localisation(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
@@ -68,11 +92,16 @@ def orientation(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
 
 
 def outline(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
-    logits, masks = network(batch["image"]).float(), batch["masks"]
-    return {
-        "entropy": 3 * F.binary_cross_entropy_with_logits(logits, masks, batch["weight"]),
-        "dice": dice_loss(logits.sigmoid(), masks),
+    logits = _where_labelled(_thinned(network(batch["image"])), batch["labelled"])
+    masks, weight = _thinned(batch["masks"]) / 255, _thinned(batch["weight"])
+    own = len(channels.OUTLINE_CLASSES)
+    terms = {
+        "entropy": 3 * F.binary_cross_entropy_with_logits(logits[:, :own], masks[:, :own], weight),
+        "dice": dice_loss(logits[:, :own].sigmoid(), masks[:, :own]),
     }
+    if logits.shape[1] > own:
+        terms["parts"] = 0.5 * torch.stack(_by_class(logits[:, own:], masks[:, own:])).sum()
+    return terms
 
 
 def zones(network: nn.Module, batch: Batch) -> dict[str, Tensor]:

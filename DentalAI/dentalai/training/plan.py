@@ -67,7 +67,7 @@ class Plan:
             {**one, "labels": {**one.get("labels", {}), **self.labels}} if self.labels else one for one in data
         ]
         try:
-            return replace(recipe, **changes)
+            return replace(recipe, **changes).without_echoes() if self.cases else replace(recipe, **changes)
         except ValueError as error:
             raise DentalAIError(str(error)) from error
 
@@ -83,7 +83,7 @@ def _for_own_cases(recipe: Recipe) -> dict[str, Any]:
     data: list[dict[str, Any]] = [{"kind": first, "labels": usual_labels(recipe)}]
     data += [{"kind": kind, "layout": "added"} for kind in others]
     # Simulated scans keep up what a few real ones cannot show: children, implants and wrong headers.
-    if first == CBCT and task_named(recipe.task).type != "segmentation":
+    if first == CBCT and (not (task := task_named(recipe.task)).reads_structures or task.classes):
         data.append({"kind": first, "layout": "simulated", "share": 0.5})
     terms = "As for the images that it learned from."
     if "AGPL" in recipe.terms:

@@ -1,7 +1,7 @@
 """A recipe: the TOML file that says how a model is made."""
 
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -69,7 +69,7 @@ class Recipe:
     encoder_rate: float = 1.0
     #: The steps after which the network labels the unlabelled sets itself, and learns from them too.
     self_label_at: list[int] = field(default_factory=list)
-    #: For the intraoral task and for structures, those to learn, if not all.
+    #: For the intraoral task and for structures, those to learn, if not all. For outlines, what lies within teeth.
     classes: list[str] = field(default_factory=list)
     #: Settings that replace the preset's.
     network: dict[str, Any] = field(default_factory=dict)
@@ -78,7 +78,7 @@ class Recipe:
     loss: dict[str, Any] = field(default_factory=dict)
     #: How the analysis uses the model; copied to the card.
     thresholds: dict[str, Any] = field(default_factory=dict)
-    #: Folders of meshes under the data folder, each with its `folder`, `source` and `terms`.
+    #: Real anatomy for the phantoms, under the data folder, each with its `folder`, `source` and `terms`.
     anatomy: list[dict[str, str]] = field(default_factory=list)
     #: Each has the settings of a `Source`.
     data: list[dict[str, Any]] = field(default_factory=list)
@@ -100,6 +100,10 @@ class Recipe:
             raise ValueError(f"folds must be 0 or at least 2, and fold one of them, not {self.fold} of {self.folds}")
         for entry in self.data:
             Source(**entry)
+
+    def without_echoes(self) -> "Recipe":
+        """Echoing saves the time that simulating takes. Real cases and validation are better without it."""
+        return replace(self, preprocessing={key: own for key, own in self.preprocessing.items() if key != "echoes"})
 
     @property
     def sources(self) -> list[Source]:

@@ -23,7 +23,7 @@ from dentalai.datasets.samplers import caries as caries_samplers
 from dentalai.errors import DentalAIError
 from dentalai.models.tasks import Task, TaskType, task_named
 from dentalai.panoramic import channels as panoramic
-from dentalai.periapical.classes import BACKGROUND, CLASSES
+from dentalai.periapical.classes import BACKGROUND, CLASSES, IN_TOOTH
 from dentalai.radiographs import channels as image_types
 from dentalai.terminology import CBCT
 from dentalai.training import losses, radiograph_losses
@@ -54,6 +54,11 @@ def _marks(classes: tuple[str, ...]) -> TrainingSetup:
     return TrainingSetup("yolo_seg", {"outputs": len(classes)}, classes, samples, losses.detector, needs_teeth=True)
 
 
+def _outlines(parts: tuple[str, ...]) -> TrainingSetup:
+    classes, samples = (*channels.OUTLINE_CLASSES, *parts), partial(cbct_volume.outline_samples, parts=parts)
+    return TrainingSetup("unet3d", {"outputs": len(classes), "full_resolution": True}, classes, samples, losses.outline)
+
+
 def _segmentation(task: Task, classes: tuple[str, ...]) -> TrainingSetup:
     """Until the data has been read, a recipe that names no classes has one output."""
     settings: dict[str, Any] = {"outputs": len(classes) or 1}
@@ -80,12 +85,8 @@ _FIXED: dict[TaskType, TrainingSetup] = {
         cbct_volume.orientation_samples,
         losses.orientation,
     ),
-    "tooth_outlines": TrainingSetup(
-        "unet3d",
-        {"outputs": len(channels.OUTLINE_CLASSES), "full_resolution": True},
-        channels.OUTLINE_CLASSES,
-        cbct_volume.outline_samples,
-        losses.outline,
+    "canal": TrainingSetup(
+        "unet3d", {"outputs": 1, "full_resolution": True}, ("canal",), structures.canal_samples, losses.segmentation
     ),
     "zones": TrainingSetup(
         "mini_vgg",
@@ -154,8 +155,14 @@ def _usual_setup(task: Task, classes: tuple[str, ...]) -> TrainingSetup:
         if classes and ("tooth" not in classes or not set(classes) <= set(CLASSES)):
             raise DentalAIError(f"the `classes` of {task.id} are tooth, and any others of {', '.join(CLASSES)}")
         return _intraoral(classes or CLASSES)
+    if task.type == "tooth_outlines":
+        if not set(classes) <= set(IN_TOOTH):
+            raise DentalAIError(f"the `classes` of {task.id} are any of {', '.join(IN_TOOTH)}")
+        return _outlines(classes)
     if classes:
-        raise DentalAIError(f"{task.id} takes no `classes`; only intraoral and the tasks for structures do")
+        raise DentalAIError(
+            f"{task.id} takes no `classes`; only intraoral, cbct-outline and the tasks for structures do"
+        )
     return _marks(task.classes) if task.type == "marks" else _FIXED[task.type]
 
 

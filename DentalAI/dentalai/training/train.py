@@ -25,6 +25,7 @@ from dentalai.models.runtime import Models, network_runner
 from dentalai.models.store import folder_of
 from dentalai.models.tasks import task_named
 from dentalai.system import atomic
+from dentalai.terminology import CBCT, CONCEPTS, GROUPS
 from dentalai.training import dataloader
 from dentalai.training.data import DataSplit, load_data, pseudo_labelled
 from dentalai.training.distributed import ProcessGroup, process_group
@@ -128,8 +129,10 @@ def _loaded(plan: Plan, recipe: Recipe, scratch: Path) -> DataSplit:
 def _structures_in(recipe: Recipe, split: DataSplit) -> list[str]:
     """The labels that no other task is for; if there are none, all of them."""
     labels = split.training.labels
-    known = map(structure_label, KNOWN[task_named(recipe.task).modalities[0]])
-    return sorted(required(list(labels - {*known} or labels), "labelled structure"))
+    modality = task_named(recipe.task).modalities[0]
+    known = {*map(structure_label, KNOWN[modality])}
+    known |= {one.id for one in CONCEPTS.values() if modality == CBCT and one.group != GROUPS[0]}
+    return sorted(required(list(labels - known or labels), "labelled structure"))
 
 
 @contextmanager
@@ -191,7 +194,11 @@ def _validation_batches(recipe: Recipe, training_data: TrainingData, report: Rep
     if not training_data.sets:
         return []
     try:
-        return list(islice(dataloader.batches(recipe, training_data, recipe.batch_size, ()), _VALIDATION_BATCHES))
+        return list(
+            islice(
+                dataloader.batches(recipe.without_echoes(), training_data, recipe.batch_size, ()), _VALIDATION_BATCHES
+            )
+        )
     except DentalAIError as error:
         report(f"training will not stop early, because among the validation cases {error}")
         return []

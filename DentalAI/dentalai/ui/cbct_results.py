@@ -1,9 +1,10 @@
 """The part of the CBCT panel that shows a result and takes corrections."""
 
+from functools import partial
+
 import qt
 
 from dentalai import teeth
-from dentalai.corrections.chart import tooth_by_id
 from dentalai.scene import views
 from dentalai.scene.cbct.workspace import ScanWorkspace
 from dentalai.ui import widgets
@@ -21,12 +22,27 @@ class ResultsSection(ChartSection):
             widgets.row(self.number_choice, self.renumber_button),
             widgets.row(self.outline_button, self.block_button, self.delete_button, even=True),
         )
+        self._along_mm = 0.0
+        self.right_button = widgets.button("< Right", partial(self._step, -1), "Step 1 mm toward the patient's right.")
+        self.left_button = widgets.button("Left >", partial(self._step, 1), "Step 1 mm toward the patient's left.")
+        for button in (self.right_button, self.left_button):
+            button.setAutoRepeat(True)
+        self.section_label = widgets.label()
+        self.section_label.setAlignment(qt.Qt.AlignCenter)
+        self._stepping = widgets.row(self.right_button, self.section_label, self.left_button, even=True)
         self.slice_boxes, self.panorama = qt.QCheckBox("Slice boxes in the axial view"), qt.QCheckBox("Panoramic view")
         self.slice_boxes.clicked.connect(
             widgets.guarded(lambda: workspace.show_slice_boxes(self.slice_boxes.isChecked()))
         )
         self.panorama.clicked.connect(widgets.guarded(self._show_panorama))
-        for widget in (self.result_choice, self.summary, self.chart.widget, self.details, self._corrections):
+        for widget in (
+            self.result_choice,
+            self.chart.widget,
+            self.details,
+            self._stepping,
+            self._corrections,
+            self.summary,
+        ):
             self._form.addRow(widget)
         self._form.addRow(widgets.row(self.slice_boxes, self.panorama))
         self._form.addRow(self.limits)
@@ -35,11 +51,23 @@ class ResultsSection(ChartSection):
         tooth, result = self._show_chart(), self._workspace.shown
         for widget in (self._corrections, self.slice_boxes):
             widget.setVisible(result is not None)
+        self._stepping.setVisible(bool(result and result.place))
         self.panorama.setVisible(bool(result and result.part("panorama")))
         if result is None:
             return
         findings = result.findings
         self.summary.setText("\n".join(findings.summary()))
+        if fdi := teeth.NUMBERS.get(self._selected or ""):
+            heading = (
+                tooth.describe(findings.notation) if tooth else f"{findings.label(fdi)} is {findings.state_of(fdi)}."
+            )
+            described = [one for one in findings.at(fdi) if one.definition.describes_tooth]
+            restored = ", ".join(one.definition.name for one in findings.restorations if fdi in one.teeth)
+            self.details.setText(
+                "\n".join(filter(None, [heading, restored, *(one.describe(findings.notation) for one in described)]))
+            )
+            offset = f" {self._along_mm:+.0f} mm" if self._along_mm else ""
+            self.section_label.setText(f"Section at {findings.label(fdi)}{offset}")
         self._corrections.setEnabled(tooth is not None)
         self.block_button.setVisible(bool(findings.blocks))
         self.outline_button.setVisible(result.part("segmentation") is not None)
@@ -54,14 +82,23 @@ class ResultsSection(ChartSection):
         if (result := self._workspace.shown) and self._selected:
             if self.panorama.isChecked():
                 self.panorama.click()
-            if roi := result.roi(self._selected):
-                views.jump_to(roi)
+            result.show_place(teeth.NUMBERS.get(self._selected))
+            self._along_mm = 0.0
+            self._step(0)
+            if roi := result.part(self._selected):
+                views.jump_to(roi, but=views.SAGITTAL if result.place else None)
             self._adjust_block()
         self.refresh()
 
+    def _step(self, mm: float) -> None:
+        if (result := self._workspace.shown) and result.place:
+            self._along_mm += mm
+            views.show_section(result.section(result.place, self._along_mm), result.part("space"))
+            self.refresh()
+
     def _adjust_block(self) -> None:
         if (result := self._workspace.shown) and self._selected:
-            fdi = tooth_by_id(result.findings, self._selected).fdi
+            fdi = teeth.NUMBERS.get(self._selected)
             result.show_block(teeth.jaw_block_of(fdi) if fdi and self.block_button.isChecked() else None)
 
     def _show_panorama(self) -> None:

@@ -7,17 +7,19 @@ import qt
 
 from dentalai import teeth
 from dentalai.findings import Findings, Tooth
+from dentalai.terminology import CBCT
 from dentalai.ui import widgets
 from dentalai.ui.widgets import Widget
 
 # The lines of each jaw's permanent and primary teeth. The primary ones stand next to the bite.
 _LINES: dict[teeth.Jaw, tuple[int, int]] = {"upper": (1, 2), "lower": (4, 3)}
 _FIRST_UNNUMBERED_LINE = 5
+_SELECTED = "3px solid #1060ff"
 
 
 class ToothChart:
     def __init__(self, on_click: Callable[[str], None]) -> None:
-        """`on_click` gets the ID of the tooth that was clicked."""
+        """`on_click` gets the ID of the tooth that was clicked. In a scan, that may be a tooth that is missing."""
         self.widget = qt.QWidget()
         #: By tooth ID.
         self.buttons: dict[str, Widget] = {}
@@ -46,11 +48,11 @@ class ToothChart:
         for tooth_id, button in self.buttons.items():
             fdi = teeth.NUMBERS.get(tooth_id)
             button.setVisible(tooth_id in present or fdi in teeth.PERMANENT)
-            button.setEnabled(tooth_id in present)
+            button.setEnabled(tooth_id in present or (findings.modality == CBCT and fdi in findings.missing))
             if tooth_id in present:
                 _show_tooth(button, present[tooth_id], findings.notation, selected=tooth_id == selected)
             elif fdi and not teeth.is_primary(fdi):
-                _show_absence(button, fdi, findings)
+                _show_absence(button, fdi, findings, selected=tooth_id == selected)
 
     def _add(self, tooth_id: str, line: int, place: int) -> None:
         button = self.buttons[tooth_id] = widgets.button("", partial(self._on_click, tooth_id))
@@ -61,15 +63,16 @@ class ToothChart:
 
 def _show_tooth(button: Widget, tooth: Tooth, notation: str, *, selected: bool) -> None:
     red, green, blue = (round(255 * part) for part in teeth.colour(tooth.fdi))
-    border = "3px solid #1060ff" if selected else "2px dashed #c00000" if tooth.review else "1px solid gray"
+    border = _SELECTED if selected else "2px dashed #c00000" if tooth.review else "1px solid gray"
     button.setText(tooth.title(notation).replace("Unnumbered ", "?"))
     button.setToolTip("; ".join([teeth.name(tooth.fdi) if tooth.fdi else "unnumbered", *tooth.notes(notation)]))
     button.setStyleSheet(f"QPushButton {{ color: black; background: rgb({red}, {green}, {blue}); border: {border} }}")
 
 
-def _show_absence(button: Widget, fdi: int, findings: Findings) -> None:
+def _show_absence(button: Widget, fdi: int, findings: Findings, *, selected: bool) -> None:
     state = findings.state_of(fdi)
     button.setText(findings.label(fdi))
     button.setToolTip(f"{teeth.name(fdi)}; {state}")
-    look = "text-decoration: line-through; border: 1px solid gray" if state == "missing" else "border: none"
+    border = _SELECTED if selected else "1px solid gray"
+    look = f"text-decoration: line-through; border: {border}" if state == "missing" else "border: none"
     button.setStyleSheet(f"QPushButton {{ color: gray; {look} }}")

@@ -6,7 +6,6 @@ from typing import Any
 import slicer
 
 from dentalai import teeth
-from dentalai.corrections.chart import tooth_by_id
 from dentalai.scene.workspace import Workspace
 from dentalai.ui import widgets
 from dentalai.ui.chart import ToothChart
@@ -52,7 +51,7 @@ class ChartSection:
 
     def _select(self, tooth_id: str) -> None:
         self._selected = tooth_id
-        if (result := self._workspace.shown) and (fdi := tooth_by_id(result.findings, tooth_id).fdi):
+        if fdi := teeth.NUMBERS.get(tooth_id):
             self.number_choice.setCurrentIndex(teeth.ALL.index(fdi))
         self._on_select()
 

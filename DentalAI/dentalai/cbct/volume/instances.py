@@ -22,6 +22,8 @@ class Instances:
     probability: Array
     #: The voxel indices, one a row, of each tooth.
     teeth: list[Array]
+    #: The logits of what the model outlines within the teeth, by concept.
+    contents: dict[str, Array]
 
 
 def separate(scan: Volume, localisation: Localisation, model: Model) -> Instances:
@@ -29,7 +31,8 @@ def separate(scan: Volume, localisation: Localisation, model: Model) -> Instance
     box = Box.bounding(localisation.points, localisation.frame.axes, _MARGIN_MM)
     grid = Grid.covering(box, voxel_mm, model.side_multiple)
     image = localisation.normalisation.view(scan.around(box, voxel_mm), grid)
-    tooth, core = expit(model(image[None, None])[0])
+    logits = model(image[None, None])[0]
+    tooth, core = expit(logits[:2])
     # A true surface is sharp. A wide band of doubt, or a thread, is dense bone past an apex, and is left out.
     solid = _dilated(~_dilated(tooth < _SURE))
     inside = (tooth > thresholds["tooth"]) & _dilated(_dilated(solid))
@@ -39,7 +42,8 @@ def separate(scan: Volume, localisation: Localisation, model: Model) -> Instance
     _grow(labels, inside)
     voxels = np.argwhere(labels)
     owners = labels[labels > 0]
-    return Instances(grid, image, tooth, [voxels[owners == label] for label in np.unique(owners)])
+    contents = dict(zip(model.card.classes[2:], logits[2:], strict=True))
+    return Instances(grid, image, tooth, [voxels[owners == label] for label in np.unique(owners)], contents)
 
 
 def _dilated(mask: Array) -> Array:

@@ -10,6 +10,7 @@ from dentalai.cbct import arch, charting, zones
 from dentalai.cbct.localisation import Localisation
 from dentalai.cbct.morphometry import ToothMorphometry
 from dentalai.cbct.volume.candidates import Candidate
+from dentalai.cbct.volume.contents import add_contents
 from dentalai.cbct.volume.instances import Instances, separate
 from dentalai.charting.numbering import ToothNumber, number_jaw
 from dentalai.findings import Reason, Restoration, ScanFindings, SliceBox
@@ -23,12 +24,14 @@ _LEAST_TOOTH_MM3 = 60.0
 _LEAST_CUT_HEIGHT_MM = 7.5
 #: A crown this much further from the bite than its neighbours' has not erupted.
 _UNERUPTED_MM = 4.5
+#: A tooth with two pieces of this size, as metal can leave it, scores no more than this.
+_PIECE_MM3, _IN_PIECES_SCORE = 25.0, 0.6
 
 
 def detect(
     scan: Volume, localisation: Localisation, models: Models, findings: ScanFindings, step: Callable[[str], None]
 ) -> tuple[dict[str, Volume], Mapping[str, ToothMorphometry]]:
-    """Add the teeth, implants and pontics. Returns their probability maps and the teeth's shapes, by ID."""
+    """Add the teeth with their contents, implants and pontics. Returns their maps and the teeth's shapes, by ID."""
     step("Outlining the teeth")
     instances = separate(scan, localisation, models["cbct-outline"])
     step("Numbering the teeth")
@@ -38,10 +41,9 @@ def detect(
     )
     candidates = [candidate for candidate in everything if candidate.kind != "artificial"]
     unerupted = {candidate for candidate in candidates if _is_unerupted(candidate, everything)}
-    child = (
-        charting.looks_like_a_child(localisation)
-        or sum(candidate.evidence.argmax() not in (0, 15) for candidate in unerupted) >= 5
-    )
+    primary = sum(candidate.kind == "primary" for candidate in candidates)
+    germs = sum(candidate.evidence.argmax() not in (0, 15) for candidate in unerupted)
+    child = (primary >= 2 and germs >= 2) or primary >= 5 or germs >= 5
     numbers = _numbers(everything, unerupted)
 
     segments = {}
@@ -66,9 +68,11 @@ def detect(
     )
     for tooth, candidate in zip(findings.teeth, candidates, strict=True):
         tooth.erupted = candidate not in unerupted
-        if candidate.kind == "primary":
-            tooth.review = [Reason("primary tooth")]
         segments[tooth.id] = _probability_map(candidate, instances)
+        if _is_in_pieces(segments[tooth.id]):
+            tooth.review.append(Reason("its outline is in pieces"))
+            tooth.score = min(tooth.score, _IN_PIECES_SCORE)
+        segments.update(add_contents(findings, tooth, segments[tooth.id], instances))
 
     detected = {tooth.id: candidate for tooth, candidate in zip(findings.teeth, candidates, strict=True)}
     _fill_slices(findings, candidates)
@@ -79,6 +83,11 @@ def _is_substantial(candidate: Candidate) -> bool:
     too_short = candidate.cut_off and np.ptp(candidate.points[:, 2]) < _LEAST_CUT_HEIGHT_MM
     least_certainty = 0.3 if candidate.volume_mm3 > 5 * _LEAST_TOOTH_MM3 else 0.5
     return candidate.volume_mm3 >= _LEAST_TOOTH_MM3 and candidate.certainty > least_certainty and not too_short
+
+
+def _is_in_pieces(outline: Volume) -> bool:
+    sizes = np.bincount(ndimage.label(outline.array > 0.5)[0].ravel())[1:]
+    return bool((sizes * outline.grid.voxel_mm3 > _PIECE_MM3).sum() > 1)
 
 
 def _depth_from_bite(candidate: Candidate, candidates: list[Candidate]) -> float:
@@ -109,18 +118,25 @@ def _is_stump(candidate: Candidate) -> bool:
 
 
 def _numbers(candidates: list[Candidate], unerupted: set[Candidate]) -> dict[Candidate, ToothNumber]:
-    numbers = {candidate: ToothNumber(None, 1.0) for candidate in candidates}
+    def numbered(jaw: teeth.Jaw, own: list[Candidate]) -> dict[Candidate, ToothNumber]:
+        evidence, crowns = np.array([one.evidence for one in own]), np.array([one.crown[:2] for one in own])
+        buried = np.array([one in unerupted for one in own])
+        return dict(zip(own, number_jaw(jaw, evidence, crowns, buried), strict=True)) if own else {}
+
+    numbers = {}
     for jaw in teeth.JAWS:
         # An implant or pontic holds a place in the row too, which helps to count past it.
-        if own := [candidate for candidate in candidates if candidate.jaw == jaw and candidate.kind != "primary"]:
-            evidence, crowns = (
-                np.array([candidate.evidence for candidate in own]),
-                np.array([candidate.crown[:2] for candidate in own]),
-            )
-            numbers.update(
-                zip(own, number_jaw(jaw, evidence, crowns, np.array([b in unerupted for b in own])), strict=True)
-            )
+        own = [candidate for candidate in candidates if candidate.jaw == jaw]
+        numbers.update(numbered(jaw, [one for one in own if one.kind != "primary"]))
+        if primary := [one for one in own if one.kind == "primary"]:
+            places = numbered(jaw, [one for one in own if one not in unerupted])
+            numbers.update({one: _as_primary(places[one]) for one in primary})
     return numbers
+
+
+def _as_primary(place: ToothNumber) -> ToothNumber:
+    candidates = tuple(filter(None, map(teeth.predecessor, place.candidates)))
+    return ToothNumber(teeth.predecessor(place.fdi) if place.fdi else None, place.confidence, candidates)
 
 
 def _probability_map(candidate: Candidate, instances: Instances) -> Volume:

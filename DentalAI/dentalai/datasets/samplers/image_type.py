@@ -14,10 +14,10 @@ from dentalai.datasets.samplers.panoramic_teeth import panoramics_of, randomly_m
 from dentalai.datasets.training_data import TrainingData, one_of
 from dentalai.geometry import Array, Grid, rotation
 from dentalai.imaging.resampling import resampled, standardised, whole
+from dentalai.phantom.anatomy import Anatomy
 from dentalai.phantom.head import random_head
-from dentalai.phantom.meshes import Anatomy
+from dentalai.phantom.rendering import render
 from dentalai.phantom.scanner import expose
-from dentalai.phantom.tissues import render
 from dentalai.radiographs.channels import PLACE_UNIT, VIEWS
 
 _STRIDE = 16

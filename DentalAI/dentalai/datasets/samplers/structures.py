@@ -1,4 +1,4 @@
-"""Samples for a segmentation of any structures. They are never mirrored, since a class may be a left or right one."""
+"""Samples for a segmentation of any structures."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,21 +7,24 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from dentalai.cbct.canal_sections import section_axes
 from dentalai.cbct.channels import INPUT_RANGE
 from dentalai.cbct.structures import network_input
-from dentalai.datasets.augmentation.cbct import Sample
+from dentalai.datasets.augmentation.cbct import Sample, as_bytes, echoed, simulated_view, tilt
 from dentalai.datasets.augmentation.intensity import random_intensity
 from dentalai.datasets.cases import Case, ScanCase
 from dentalai.datasets.training_data import DataSet, TrainingData, one_of, required, weighted_draws
 from dentalai.errors import DentalAIError
 from dentalai.geometry import Array, Box, Grid
 from dentalai.imaging.resampling import standardised
+from dentalai.phantom.head import Head, random_head
+from dentalai.terminology import CANALS, CBCT, CONCEPTS, opposite
 from dentalai.volume import Volume
 
 # As in nnU-Net, some patches are centred on a structure, or a small one would hardly be seen.
 _ON_STRUCTURE = 0.5
 # The standard deviations of a scan's turn about each axis, and of a radiograph's, and of the logarithm of the zoom.
-_TURN_DEG, _TILT_DEG, _ZOOM = 8.0, 4.0, 0.08
+_TURN_DEG, _TILT_DEG, _ZOOM = (12.0, 8.0, 9.0), 4.0, 0.07
 
 
 @dataclass(frozen=True)
@@ -54,28 +57,115 @@ def _draws(rng: np.random.Generator, data: TrainingData) -> Iterator[tuple[Case 
 
 
 def scan_samples(
-    rng: np.random.Generator, data: TrainingData, *, classes: Sequence[str], voxel_mm: float, patch: Sequence[int]
+    rng: np.random.Generator,
+    data: TrainingData,
+    *,
+    classes: Sequence[str],
+    voxel_mm: float,
+    patch: Sequence[int],
+    echoes: int = 1,
 ) -> Iterator[Sample]:
-    for scan, part in _draws(rng, data):
-        assert isinstance(scan, StructureScan)
-        segments = [(name, own) for name, own in scan.segments if name in classes and own.array.any()]
-        for _ in range(4):  # reading a scan takes longer than cutting a patch
-            center = scan.image.grid.points(rng.uniform(0, scan.image.grid.shape))
-            if segments and rng.random() < _ON_STRUCTURE:
-                _, segment = one_of(rng, segments)
-                inside = np.argwhere(segment.array)
-                center = segment.grid.points(inside[rng.integers(len(inside))])
-                center += rng.uniform(-0.3, 0.3, 3) * voxel_mm * min(patch)
-            axes = Rotation.from_euler("xyz", rng.normal(0, _TURN_DEG, 3), degrees=True).as_matrix()
+    def new() -> Iterator[Sample]:
+        for scan, part in scans_or_heads(rng, data, uses=8):
+            axes = Rotation.from_euler("xyz", rng.normal(0, _TURN_DEG), degrees=True).as_matrix()
+            center = _place_in_head(rng, scan) if isinstance(scan, Head) else _place_in_scan(rng, scan, classes)
+            center += rng.uniform(-0.3, 0.3, 3) * voxel_mm * min(patch)
             grid = Grid.around(center, patch, voxel_mm * np.exp(rng.normal(0, _ZOOM)), axes)
-            truth = np.zeros((len(classes), *patch), np.float32)
-            for name, segment in segments:
-                truth[classes.index(name)] += segment.resample(grid).array / 255
-            image = scan.image.resample(grid, outside=INPUT_RANGE[0]).array
-            varied = image * np.exp(rng.normal(0, 0.15)) + rng.normal(0, 0.1)
-            varied += rng.uniform(0, 0.1) * rng.standard_normal(image.shape, np.float32)
-            image = np.where(image > INPUT_RANGE[0], varied.clip(*INPUT_RANGE), image).astype(np.float32)
-            yield {"image": image[None], "truth": truth.clip(0, 1), "labelled": _labelled(part, classes)}
+            image, truth = view_of(rng, scan, grid, classes, cut_share=0.35)
+            yield {"image": image[None], "truth": as_bytes(truth), "labelled": _labelled(part, classes)}
+
+    # A class of the user's own may be a left or right one under any name, so only known classes are mirrored.
+    opposites = [opposite(name) for name in classes]
+    order = [classes.index(name) for name in opposites if name in classes and name in CONCEPTS]
+
+    def mirrored(sample: Sample) -> Sample:
+        image, truth = sample["image"][..., ::-1], sample["truth"][order, ..., ::-1]
+        return {"image": image, "truth": truth, "labelled": sample["labelled"][order]}
+
+    return echoed(rng, new(), echoes, mirrored if len(order) == len(classes) else dict)
+
+
+def canal_samples(
+    rng: np.random.Generator, data: TrainingData, *, voxel_mm: float, patch: Sequence[int], echoes: int = 1
+) -> Iterator[Sample]:
+    """Patches that lie along a canal as the analysis cuts them, though only roughly on it."""
+
+    def new() -> Iterator[Sample]:
+        for scan, _ in scans_or_heads(rng, data, uses=24):
+            if not (courses := _canal_courses(scan)):
+                continue
+            side, points = one_of(rng, courses)
+            # The mental foramen is a small part of the canal, and the hardest.
+            chosen = points[points[:, 1].argmin() if rng.random() < 0.2 else rng.integers(len(points))]
+            near = points[np.linalg.norm(points - chosen, axis=1) < 0.45 * voxel_mm * patch[0]]
+            along = np.linalg.eigh(np.cov(near.T))[1][:, -1]
+            along *= np.sign(along @ (0, 1, 1))
+            axes = tilt(rng, (7, 7, 10)) @ section_axes(along, left=side == "canal_left")
+            center = near.mean(0) + rng.normal(0, (1.5, 1.5, 5)) @ axes
+            grid = Grid.around(center, patch, voxel_mm * np.exp(rng.normal(0, _ZOOM)), axes)
+            image, truth = view_of(rng, scan, grid, [side], cut_share=0.1)
+            yield {"image": image[None], "truth": as_bytes(truth), "labelled": np.array([True])}
+
+    return echoed(rng, new(), echoes, dict)
+
+
+def scans_or_heads(
+    rng: np.random.Generator, data: TrainingData, uses: int
+) -> Iterator[tuple[StructureScan | Head, DataSet]]:
+    """Each several times, since reading or making one takes longer than cutting a patch."""
+    sets = data.sets or [DataSet([], CBCT)]
+    pool: list[tuple[StructureScan | Head, DataSet]] = []
+    for scan, part in weighted_draws(rng, [(part.cases or [None], part) for part in sets]):
+        pool = [*pool[-3:], (scan or random_head(rng, anatomy=data.anatomy), part)]
+        for index in rng.integers(len(pool), size=uses if len(pool) == 4 else 1):
+            yield pool[index]
+
+
+def view_of(
+    rng: np.random.Generator, scan: StructureScan | Head, grid: Grid, classes: Sequence[str], *, cut_share: float
+) -> tuple[Array, list[Array]]:
+    """The image on the grid, and the share of each voxel that each class fills."""
+    if isinstance(scan, Head):
+        image, tissues = simulated_view(rng, scan, grid, grey_spread=0.18, cut_share=cut_share)
+        return image, [tissues.share_of(name) for name in classes]
+    truth = np.zeros((len(classes), *grid.shape), np.float32)
+    for name, segment in scan.segments:
+        # A label map has one label for each voxel, so its mandible lacks the canals that run inside it.
+        for own in {name, "mandible" if name in CANALS else name} & {*classes}:
+            truth[classes.index(own)] += segment.resample(grid).array / 255
+    image = scan.image.resample(grid, outside=INPUT_RANGE[0]).array
+    varied = image * np.exp(rng.normal(0, 0.15)) + rng.normal(0, 0.1)
+    varied += rng.uniform(0, 0.1) * rng.standard_normal(image.shape, np.float32)
+    return np.where(image > INPUT_RANGE[0], varied.clip(*INPUT_RANGE), image).astype(np.float32), list(truth.clip(0, 1))
+
+
+def _place_in_scan(rng: np.random.Generator, scan: StructureScan, classes: Sequence[str]) -> Array:
+    segments = [own for name, own in scan.segments if name in classes and own.array.any()]
+    if segments and rng.random() < _ON_STRUCTURE:
+        segment = one_of(rng, segments)
+        return segment.grid.points(one_of(rng, np.argwhere(segment.array)))  # type: ignore[arg-type]
+    return scan.image.grid.points(rng.uniform(0, scan.image.grid.shape))
+
+
+def _place_in_head(rng: np.random.Generator, head: Head) -> Array:
+    """Near a canal, in the mid-face, near a tooth, at the top of the spine, or anywhere."""
+    path = one_of(rng, list(head.mandible.canals.values())).path
+    places = [
+        path[rng.integers(len(path))],
+        rng.uniform((-32, -5, 18), (32, 30, 45)),
+        one_of(rng, list(head.dentition.sites.values())).at(12),
+        rng.normal((0, 60, 5), (18, 8, 20)),
+        rng.uniform((-55, -25, -55), (55, 75, 70)),
+    ]
+    return np.array(places[rng.choice(5, p=[0.33, 0.3, 0.14, 0.1, 0.13])])
+
+
+def _canal_courses(scan: StructureScan | Head) -> list[tuple[str, Array]]:
+    """Points along each canal."""
+    if isinstance(scan, Head):
+        return [(name, canal.path) for name, canal in scan.mandible.canals.items()]
+    labelled = [(name, np.argwhere(own.array > 127), own.grid) for name, own in scan.segments if name in CANALS]
+    return [(name, grid.points(inside[::10])) for name, inside, grid in labelled if len(inside) > 200]
 
 
 def radiograph_samples(
@@ -94,6 +184,6 @@ def radiograph_samples(
         truth = [cv2.warpAffine(plane, warp, size, borderMode=cv2.BORDER_REPLICATE) for plane in planes]
         yield {
             "image": standardised(random_intensity(rng, image)).astype(np.float32)[None],
-            "truth": np.array(truth),
+            "truth": as_bytes(truth),
             "labelled": _labelled(part, classes),
         }

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dentalai.errors import DentalAIError
+from dentalai.findings import Canal
 
 if TYPE_CHECKING:
     from dentalai.findings.result import AnyResult
@@ -54,7 +55,7 @@ class Exports:
     def left_out(self, result: AnyResult) -> dict[str, str]:
         """Why each format that this result cannot have is not written."""
         reasons = {"dicom": self.source_problem}
-        if not result.findings.teeth:
+        if not result.findings.teeth and not result.findings.of_kind(Canal):
             reasons["markups"] = "it has no teeth to mark"
         if not result.is_scan:
             reasons["stl"] = "a radiograph has no surfaces"

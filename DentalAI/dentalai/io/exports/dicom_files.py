@@ -19,6 +19,7 @@ from dentalai.io.exports.measurement_report import dicom_code, measurement_repor
 from dentalai.io.exports.sources import source_datasets, turn_as_stored
 from dentalai.io.scans import headers_of
 from dentalai.radiograph import Radiograph
+from dentalai.terminology import GROUPS
 
 _MAY_BE_EMPTY = "PatientID PatientName PatientBirthDate PatientSex AccessionNumber StudyID StudyDate StudyTime"
 # Series numbers far above a scanner's own. Further layers follow the report.
@@ -30,7 +31,11 @@ def write(folder: Path, result: AnyResult, exports: Exports) -> None:
         for dataset in datasets:
             _complete(dataset, placed=result.is_scan)
         # A label map for each layer takes far less memory than a mask for each segment of a scan would.
-        layers = result.layers if result.is_scan else [list(result.segments)]
+        layers = (
+            [ids for group in GROUPS for ids in result.layers(group) if ids]
+            if result.is_scan
+            else [list(result.segments)]
+        )
         segmentations = [_segmentation(result, ids, exports, paths, datasets, i) for i, ids in enumerate(layers)]
         referred = {uid for own in segmentations for *_, uid in own.get_source_image_uids()}
         report = hd.sr.ComprehensiveSR(

@@ -1,9 +1,12 @@
-"""Slicer markups: a scan's boxes, or a panoramic's numbers and lines."""
+"""Slicer markups: a scan's boxes, canals and measurements, or a panoramic's numbers and lines."""
 
 import json
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any, cast
+
+import numpy as np
 
 from dentalai import teeth
 from dentalai.findings import ScanFindings
@@ -17,7 +20,11 @@ _SCHEMA = "https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadab
 
 def write(folder: Path, result: AnyResult, _: Exports) -> None:
     findings = result.findings
-    markups = _boxes(findings) if isinstance(findings, ScanFindings) else _flat(cast(RadiographResult, result))
+    markups = (
+        chain(_boxes(findings), _courses(findings))
+        if isinstance(findings, ScanFindings)
+        else _flat(cast(RadiographResult, result))
+    )
     content = {"@schema": _SCHEMA, "markups": [{**markup, "coordinateSystem": "LPS"} for markup in markups]}
     (folder / "markups.mrk.json").write_text(json.dumps(content, indent=1), encoding="utf-8")
 
@@ -38,6 +45,15 @@ def _boxes(findings: ScanFindings) -> Iterator[dict[str, Any]]:
             "size": box.size.tolist(),
             "display": {"selectedColor": teeth.colour(tooth.fdi), "fillVisibility": False, "handlesInteractive": False},
         }
+
+
+def _courses(findings: ScanFindings) -> Iterator[dict[str, Any]]:
+    for canal in findings.canals:
+        labels = [canal.back_end, *("" if seen else "bridged" for seen in canal.seen[1:-1]), canal.front_end]
+        yield _markup("Curve", canal.definition.name, list(zip(labels, np.array(canal.points), strict=True)))
+    for key, (_, one) in findings.lines.items():
+        name = findings.line_name(key) + (" (unsure)" if one.doubt else "")
+        yield _markup("Line", name, [("", end) for end in np.array(one.line)])
 
 
 def _flat(result: RadiographResult) -> Iterator[dict[str, Any]]:

@@ -1,5 +1,6 @@
 """Label maps on the image's own voxels, with a key."""
 
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -10,20 +11,23 @@ from dentalai.geometry import Box, Grid, axes_from
 from dentalai.io.csv import write_rows
 from dentalai.io.exports import Exports
 from dentalai.io.itk_files import write_image
+from dentalai.terminology import GROUPS
 from dentalai.volume import Volume
 
-_FIRST_OTHER = 101
+_FIRST_OTHER, _FIRST_WITHOUT_VALUE = 101, 201
 
 
 def write(folder: Path, result: AnyResult, _: Exports) -> None:
-    """What overlaps the teeth has maps of its own."""
-    others = [segment_id for segment_id in result.segments if segment_id not in teeth.NUMBERS]
-    numbers = {**teeth.NUMBERS, **{segment_id: value for value, segment_id in enumerate(others, _FIRST_OTHER)}}
+    """What overlaps the teeth has maps of its own, and so has a scan's anatomy."""
     layers = _layers(result)
+    others = [own for own in result.segments if own not in teeth.NUMBERS and any(own in ids for ids in layers)]
+    numbers = {**teeth.NUMBERS, **{segment_id: value for value, segment_id in enumerate(others, _FIRST_OTHER)}}
     names = ["labels", "overlays", *(f"overlays-{number}" for number in range(2, len(layers)))]
     maps = {
         f"{name}.nii.gz": {own: numbers[own] for own in ids} for name, ids in zip(names, layers, strict=False) if ids
     }
+    if result.is_scan and (anatomy := _anatomy(result)):
+        maps["anatomy.nii.gz"] = anatomy
     grid, findings = _square(result.image.grid), result.findings
     for name, values in maps.items():
         write_image(Volume(result.painted(grid, values), grid).to_itk(), folder / name)
@@ -31,9 +35,20 @@ def write(folder: Path, result: AnyResult, _: Exports) -> None:
     write_rows(folder / "labels.csv", ["File", "Value (FDI for teeth)", "ID", f"Name ({findings.notation})"], rows)
 
 
+def _anatomy(result: AnyResult) -> dict[str, int]:
+    """ToothFairy's values where it has one: a pulp's is 100 more than its tooth's number."""
+    values, free = {}, count(_FIRST_WITHOUT_VALUE)
+    for finding in filter(None, (result.findings.get(own) for group in GROUPS[1:] for own in result.groups[group])):
+        value = finding.definition.label_value
+        if finding.concept == "pulp":
+            value = value + finding.fdi if finding.fdi else 0
+        values[finding.id] = value or next(free)
+    return values
+
+
 def _layers(result: AnyResult) -> list[list[str]]:
     if result.is_scan:
-        return result.layers
+        return result.layers(GROUPS[0])
     charted = {tooth.id for tooth in result.findings.teeth} or set(result.segments)
     return [[own for own in result.segments if own in charted], [own for own in result.segments if own not in charted]]
 

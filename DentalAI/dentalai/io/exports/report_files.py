@@ -26,6 +26,7 @@ def write(folder: Path, result: AnyResult, exports: Exports) -> None:
                 title: str(first.get(name)).replace("^", " ") for name, title in _IDENTIFIERS.items() if first.get(name)
             }
     kind = "CBCT" if result.is_scan else findings.modality
+    charted = {one.concept for one in findings.listed if one.numbers}
     html.write_page(
         folder / REPORT_FILE,
         "report.html",
@@ -37,7 +38,8 @@ def write(folder: Path, result: AnyResult, exports: Exports) -> None:
         chart=[] if kind == INTRAORAL else _chart(findings),
         areas=tables(findings).get("areas"),
         colours=[findings.style(one.id).rgb for one in findings.listed],
-        key=[] if result.is_scan else [concept.chart_mark for concept in CONCEPTS.values() if concept.chart_mark],
+        key=[own.chart_mark for own in CONCEPTS.values() if own.chart_mark and own.id in charted],
+        measurements=tables(findings).get("measurements"),
         picture=overview_picture(result),
     )
 

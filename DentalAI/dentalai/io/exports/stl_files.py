@@ -1,4 +1,4 @@
-"""A surface for each segment of a scan."""
+"""A surface for each segment of a scan, and one for each jaw with its teeth."""
 
 import re
 from pathlib import Path
@@ -9,13 +9,16 @@ from skimage.measure import marching_cubes
 
 from dentalai import teeth
 from dentalai.findings.result import AnyResult
+from dentalai.geometry import Box, Grid
 from dentalai.io.exports import Exports
+from dentalai.terminology import JAW_BONES
 from dentalai.volume import Volume
 
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("unused", "<u2")])
 # Slicer reads the coordinate system from these words.
 _HEADER = b"DentalAI surface in millimetres. SPACE=LPS".ljust(80)
 _MARGIN = 2
+_PRINT_VOXEL_MM = 0.4
 
 
 def write(folder: Path, result: AnyResult, _: Exports) -> None:
@@ -27,9 +30,43 @@ def write(folder: Path, result: AnyResult, _: Exports) -> None:
             if segment_id in teeth.NUMBERS
             else segment_id
         )
-        facets = _facets(probability_map)
-        path = folder / "stl" / f"{re.sub(r'[^A-Za-z0-9]', '_', name)}.stl"
-        path.write_bytes(_HEADER + len(facets).to_bytes(4, "little") + facets.tobytes())
+        _write(folder / "stl" / f"{re.sub(r'[^A-Za-z0-9]', '_', name)}.stl", probability_map)
+    for jaw, concept in JAW_BONES.items():
+        if concept in result.segments:
+            _write(folder / "stl" / f"{concept}_with_teeth.stl", _with_teeth(result, jaw, concept))
+
+
+def _write(path: Path, probability_map: Volume) -> None:
+    facets = _facets(probability_map)
+    path.write_bytes(_HEADER + len(facets).to_bytes(4, "little") + facets.tobytes())
+
+
+def _with_teeth(result: AnyResult, jaw: teeth.Jaw, concept: str) -> Volume:
+    """One solid piece: the ligament's space is closed, cavities are filled, and what is loose is left out."""
+    findings = result.findings
+    ids = [tooth.id for tooth in findings.teeth if tooth.jaw == jaw]
+    ids += [
+        one.id
+        for one in findings.restorations
+        if one.definition.layer == "teeth" and any(teeth.jaw_of(fdi) == jaw for fdi in one.teeth)
+    ]
+    parts = [result.segments[own] for own in (concept, *ids) if own in result.segments]
+    grid = Grid.covering(Box.bounding(np.vstack([part.grid.corners for part in parts]), margin_mm=1.5), _PRINT_VOXEL_MM)
+    bone, crowns = np.zeros((2, *grid.shape), np.float32)
+    for part, into in zip(parts, [bone, *[crowns] * len(parts)], strict=False):
+        if region := grid.region(part.grid.corners):
+            np.maximum(into[region], part.resample(grid.crop(region)).array, out=into[region])
+    # Where bone and root lie close, their maps add up to close the space between them.
+    near = np.minimum(*(ndimage.maximum_filter(own, 3) for own in (bone, crowns)))
+    field = np.maximum(np.minimum(bone + crowns, 1), near)
+    solid = _largest(field > 0.5)
+    solid = ~_largest(~solid)
+    return Volume(np.where(solid, field.clip(0.55), field.clip(None, 0.45) * (field <= 0.5)), grid)
+
+
+def _largest(mask: np.ndarray) -> np.ndarray:
+    pieces = ndimage.label(mask)[0]
+    return np.asarray((pieces == np.bincount(pieces[mask], minlength=2).argmax()) & mask)
 
 
 def _facets(probability_map: Volume) -> np.ndarray:

@@ -5,11 +5,12 @@ from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 
 from dentalai import teeth
-from dentalai.findings import ScanFindings, Slice
+from dentalai.findings import Canal, ScanFindings, Slice
 from dentalai.findings.result import ScanResult
 from dentalai.geometry import Array, Box, Grid
 from dentalai.imaging.curved_mpr import CurvedMPR
 from dentalai.io.overview.margins import MARGIN, with_margins, write_numbers
+from dentalai.terminology import GROUPS
 from dentalai.volume import Volume
 
 _ZOOM = 2
@@ -23,7 +24,7 @@ def scan_picture(result: ScanResult, scan: Volume) -> Image.Image:
     if result.panorama is None:
         rows = [_middle_slices(scan)]
     else:
-        rows = [_outlined_panorama(result.panorama, result.segments, findings)]
+        rows = [_outlined_panorama(result.panorama, result.groups[GROUPS[0]], findings)]
         if findings.method == "slices":
             rows.append(_key_slices(scan, findings, rows[0].width))
     return Image.fromarray(np.vstack([np.asarray(row) for row in rows]))
@@ -45,6 +46,8 @@ def _outlined_panorama(panorama: CurvedMPR, segments: dict[str, Volume], finding
         inside = ndimage.gaussian_filter(ndimage.maximum_filter(shadow, 3), 2) > 0.5
         edge = inside & ~ndimage.binary_erosion(inside, iterations=2)
         image.paste(findings.style(segment_id).rgb, tuple(corner.tolist()), Image.fromarray(edge))
+    for canal in findings.canals:
+        _draw_canal(image, panorama, canal)
     if not segments:
         for tooth in findings.teeth:
             ends = panorama.project(tooth.box.center + np.outer((0.5, -0.5), tooth.box.size[2] * tooth.box.axes[2]))
@@ -52,6 +55,20 @@ def _outlined_panorama(panorama: CurvedMPR, segments: dict[str, Volume], finding
             ImageDraw.Draw(image).line([_ZOOM * v for v in (column, top, column, bottom)], _rgb(tooth.fdi), 2)
     write_numbers(image, findings, _ZOOM)
     return image
+
+
+def _draw_canal(image: Image.Image, panorama: CurvedMPR, canal: Canal) -> None:
+    """A bridged stretch is dotted."""
+    places = (panorama.project(np.array(canal.points)) + np.array([0.5, MARGIN + 0.5])) * _ZOOM
+    draw, colour = ImageDraw.Draw(image), tuple(round(255 * part) for part in canal.definition.colour)
+    shown = (
+        (places[:, 0] > _ZOOM) & (places[:, 0] < image.width - _ZOOM) & (places[:, 1] < image.height - _ZOOM * MARGIN)
+    )
+    for index in np.flatnonzero(shown[1:] & shown[:-1]):
+        if canal.seen[index] and canal.seen[index + 1]:
+            draw.line(places[index : index + 2].ravel().tolist(), colour, 4)
+        else:
+            draw.circle(places[index : index + 2].mean(0).tolist(), 2.5, "yellow")
 
 
 def _grey(scan: Volume, grid: Grid) -> Image.Image:

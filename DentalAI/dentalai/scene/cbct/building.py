@@ -10,11 +10,14 @@ from PIL import Image
 from dentalai.findings import ScanFindings
 from dentalai.geometry import Array, Grid
 from dentalai.imaging.curved_mpr import PANORAMA_PIXEL_MM
-from dentalai.io import FINDINGS_FILE, PANORAMA_FILE, SEGMENTS_FILE
+from dentalai.imaging.segments import GROUP_VOXELS_MM, VOXEL_RANGE_MM
+from dentalai.io import FINDINGS_FILE, GROUP_FILES, PANORAMA_FILE
 from dentalai.scene import nodes
 from dentalai.scene.cbct.result import BLOCK_COLOUR, ScanSceneResult
 from dentalai.scene.nodes import FLIP, Node
+from dentalai.scene.result import SEGMENTATIONS
 from dentalai.scene.segmentations import adding_surfaces, load_segmentation
+from dentalai.terminology import GROUPS
 from dentalai.worker import load_fields
 from dentalai.worker.parent import Steps
 
@@ -32,14 +35,18 @@ def adding_result(folder: Path, volume: Node, to_world: Array) -> Steps[ScanScen
         result.adopt(table, nodes.add_node("vtkMRMLTableNode", f"{name} {table} table"))
     if (folder / PANORAMA_FILE).exists():
         result.adopt("panorama", _add_panorama(folder / PANORAMA_FILE, findings, f"{name} panorama"))
-    result.store(text)
     yield None
     if findings.method == "volume" and (findings.teeth or findings.items):
-        segmentation = load_segmentation(folder / SEGMENTS_FILE, f"{name} teeth")
-        result.adopt("segmentation", segmentation)
-        segmentation.SetReferenceImageGeometryParameterFromVolumeNode(volume)
-        yield None
-        yield from adding_surfaces(segmentation, load_fields(folder))
+        fields = load_fields(folder)
+        for group in (group for group in GROUPS if (folder / GROUP_FILES[group]).exists()):
+            title = "teeth" if group == GROUPS[0] else group
+            segmentation = load_segmentation(folder / GROUP_FILES[group], f"{name} {title}")
+            result.adopt(SEGMENTATIONS[group], segmentation)
+            if GROUP_VOXELS_MM[group] == VOXEL_RANGE_MM:
+                segmentation.SetReferenceImageGeometryParameterFromVolumeNode(volume)
+            _set_opacities(segmentation, findings)
+            yield None
+            yield from adding_surfaces(segmentation, fields)
     for tooth in findings.teeth:
         yield None
         result.add_roi(tooth)
@@ -48,8 +55,20 @@ def adding_result(folder: Path, volume: Node, to_world: Array) -> Steps[ScanScen
         roi = nodes.add_roi(findings.name(block), BLOCK_COLOUR, box, handles=True)
         roi.SetDisplayVisibility(False)
         result.adopt(block, roi, "Blocks")
+    yield from result.placing_markups()
+    yield None
+    result.store(text)
     result.note_measured()
     return result
+
+
+def _set_opacities(segmentation: Node, findings: ScanFindings) -> None:
+    """What is translucent in the 3D view is only outlined in the slices."""
+    display = segmentation.GetDisplayNode()
+    for segment_id in segmentation.GetSegmentation().GetSegmentIDs():
+        if (opacity := findings.style(segment_id).concept.opacity) < 1:
+            display.SetSegmentOpacity3D(segment_id, opacity)
+            display.SetSegmentOpacity2DFill(segment_id, 0)
 
 
 def _follow_transform(result: ScanSceneResult, to_world: Array) -> None:

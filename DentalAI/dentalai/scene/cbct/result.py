@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -11,22 +12,30 @@ import vtk
 from PIL import Image
 
 from dentalai import teeth
+from dentalai.cbct.curved_mpr import section_across
 from dentalai.corrections import chart as chart_edits
+from dentalai.corrections import measurements
 from dentalai.corrections import segments as corrections
-from dentalai.findings import ScanFindings, Tooth
+from dentalai.findings import Canal, ScanFindings, Tooth
 from dentalai.geometry import Array, Grid
-from dentalai.imaging.segments import Drawn
+from dentalai.imaging.segments import GROUP_VOXELS_MM, Drawn, lattice_around
 from dentalai.io.overview.margins import write_numbers
-from dentalai.scene import nodes
+from dentalai.scene import nodes, segmentations
+from dentalai.scene.cbct import markups
+from dentalai.scene.markups import points_of
 from dentalai.scene.nodes import Node
-from dentalai.scene.result import ResultNode
+from dentalai.scene.result import SEGMENTATIONS, ResultNode
+from dentalai.terminology import CANALS
 
 BLOCK_COLOUR = (0.95, 0.95, 0.95)
 
 
 class ScanSceneResult(ResultNode):
-    """A CBCT's. Its parts are `segmentation`, `panorama`, the tables `teeth`, `zones` and `canines`, and the ROI of
-    each tooth or block ID. Teeth are named by FDI number or by ID, such as `unnumbered_1`.
+    """A CBCT's. Its parts are the segmentations `segmentation`, `anatomy`, `canals` and `pulps`; `panorama`; the tables
+    `teeth`, `zones`, `canines`, `structures` and `measurements`; the ROI of each tooth or block ID; the curves
+    `canal_left` and `canal_right`; and a line for each key of `findings.lines`.
+
+    Teeth are named by FDI number or by ID, such as `unnumbered_1`.
     """
 
     KIND = "cbct"
@@ -34,6 +43,10 @@ class ScanSceneResult(ResultNode):
     def __init__(self, node: Node, findings: ScanFindings | None = None) -> None:
         super().__init__(node)
         self._findings = findings or ScanFindings.from_dict(self._stored())
+        #: The place of the chart whose lines are shown.
+        self.place: int | None = None
+        self._markups = {role for role in (*self._findings.lines, *CANALS) if self.part(role)}
+        self._is_placing = self._is_dragging = False
 
     @property
     def findings(self) -> ScanFindings:
@@ -73,18 +86,58 @@ class ScanSceneResult(ResultNode):
         self.adopt(tooth.id, roi, f"{tooth.jaw} jaw".capitalize())
 
     def watch(self) -> None:
-        """Teeth follow their block's ROI."""
+        """Teeth follow their block's ROI, a measurement its line, and a canal its curve."""
+        self.release()
         for name in self._findings.blocks:
             self._when_moved(name, partial(self._block_moved, name))
+        for key in self._findings.lines:
+            self._when_moved(key, partial(self._line_moved, key))
+        for canal, curve in ((canal, curve) for canal in self._findings.canals if (curve := self.part(canal.id))):
+            follow = partial(self._curve_moved, canal.id)
+            for event in (curve.PointModifiedEvent, curve.PointAddedEvent, curve.PointRemovedEvent):
+                self._when_moved(canal.id, follow, event)
+            self._when_moved(canal.id, partial(follow, dragging=True), curve.PointStartInteractionEvent)
+            self._when_moved(canal.id, partial(follow, dragging=False), curve.PointEndInteractionEvent)
+
+    def section(self, fdi: int, along_mm: float = 0.0) -> Grid:
+        """The plane across the arch at a place of the chart, or that far from it toward the patient's left."""
+        return section_across(self._findings, teeth.check(fdi), along_mm)
+
+    def show_place(self, fdi: int | None) -> None:
+        """Show the lines of one place of the chart, and hide the others."""
+        self.place = fdi
+        for key, (finding, _) in self._findings.lines.items():
+            if line := self.part(key):
+                line.SetDisplayVisibility(finding.fdi == fdi)
+
+    def placing_markups(self) -> Iterator[None]:
+        """Give each canal its curve and each measurement its line, unless the user has deleted it."""
+        findings = self._findings
+        lines, canals = findings.lines, {canal.id: canal for canal in findings.canals}
+        for role in self._markups - lines.keys() - canals.keys():
+            self._markups.remove(role)
+            self._remove_part(role)
+        for role in (*canals, *lines):
+            if role not in self._markups:
+                self._markups.add(role)
+                node = markups.add_curve(canals[role]) if role in canals else markups.add_measuring_line(role)
+                self.adopt(role, node, None if role in canals else "Measurements")
+            self._is_placing = True
+            if (node := self.part(role)) and role in canals:
+                markups.show_canal(node, canals[role])
+            elif node:
+                markups.show_measurement(node, findings.line_name(role), lines[role][1])
+            self._is_placing = False
+            yield
 
     def _drawn(self) -> list[Node]:
-        return [
-            node for node in map(self.part, ("segmentation", "labels", *(t.id for t in self._findings.teeth))) if node
-        ]
+        roles = (*SEGMENTATIONS.values(), "labels", *CANALS, *(tooth.id for tooth in self._findings.teeth))
+        return [node for node in map(self.part, roles) if node]
 
     def set_visible(self, visible: bool) -> None:
         super().set_visible(visible)
         self.show_block(None)
+        self.show_place(None)
 
     def show_block(self, name: str | None) -> None:
         """Show one block's ROI, with its handles, and hide the others."""
@@ -100,6 +153,10 @@ class ScanSceneResult(ResultNode):
             write_numbers(image, findings)
             pixels[0] = np.asarray(image)
             slicer.util.arrayFromVolumeModified(panorama)
+        if not text:
+            list(self.placing_markups())
+            self.show_place(self.place)
+            self.watch()
         self._save(text)
 
     def _tooth(self, tooth: int | str) -> Tooth:
@@ -115,6 +172,35 @@ class ScanSceneResult(ResultNode):
                 nodes.place_roi(tooth_roi, tooth.box)
         self.store()
 
+    def _line_moved(self, key: str, line: Node) -> None:
+        _, measurement = self._findings.lines[key]
+        if (
+            not self._is_placing
+            and line.GetNumberOfControlPoints() == 2
+            and markups.has_moved(line, measurement.line or [])
+        ):
+            measurements.move_line(self._findings, key, points_of(line))
+            self._save()
+
+    def _curve_moved(self, canal_id: str, curve: Node, dragging: bool | None = None) -> None:
+        """While a point is dragged, the segment and the distances wait for it to be let go."""
+        self._is_dragging = self._is_dragging if dragging is None else dragging
+        canal, node = self._findings.get(canal_id), self.part("canals")
+        if (
+            self._is_placing
+            or self._is_dragging
+            or not isinstance(canal, Canal)
+            or curve.GetNumberOfControlPoints() < 2
+        ):
+            return
+        if node and node.GetSegmentation().GetSegment(canal_id) and markups.has_moved(curve, canal.points):
+            tube = measurements.move_canal(self.findings, canal, points_of(curve))
+            scan = self._findings.signature.grid if self._findings.signature else tube.grid
+            lattice = lattice_around([tube], scan, GROUP_VOXELS_MM["canals"])
+            segmentations.replace_segment(node, canal_id, self._findings.style(canal_id), tube, lattice)
+            self._ledgers["canals"].note_checksums(node, {canal_id: self._read(node)[canal_id]})
+            self._apply_rules()
+
     def _voxels(self) -> tuple[Array, Grid]:
         array, grid = nodes.voxels_of(self.volume)
         return array, grid.transformed(self.moved_by)
@@ -125,7 +211,7 @@ class ScanSceneResult(ResultNode):
         before = {tooth: (tooth.id, tooth.box) for tooth in findings.teeth}
         renamed = corrections.correct(findings, drawn)
         for tooth in before.keys() - set(findings.teeth):
-            self._remove_roi(before[tooth][0])
+            self._remove_part(before[tooth][0])
         refitted = {
             tooth: tooth.box for tooth in findings.teeth if tooth in before and tooth.box is not before[tooth][1]
         }

@@ -19,10 +19,12 @@ from dentalai.geometry import Array, Grid, rectangle_middles
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.segments import Drawn
 from dentalai.io import FINDINGS_FILE, SEGMENTS_FILE
+from dentalai.io.overview.radiograph import LINE_COLOUR
 from dentalai.io.tables import tables
 from dentalai.panoramic import canines
 from dentalai.radiograph import TURNS, from_space, to_space
 from dentalai.scene import nodes, segmentations
+from dentalai.scene.markups import add_line, points_of, set_points
 from dentalai.scene.nodes import Node
 from dentalai.scene.radiograph import markups
 from dentalai.scene.radiograph.volumes import stored_radiographs
@@ -157,9 +159,9 @@ class RadiographSceneResult(ResultNode):
                 return image.pixels[None], self.grid
         raise DentalAIError("the volume holds another image than at the detection, or was changed since; detect again")
 
-    def _after_undo(self, restored: dict[str, str]) -> None:
+    def _after_undo(self, node: Node, restored: dict[str, str]) -> None:
         """Nor does it take away the lesions that were listed since."""
-        super()._after_undo(restored)
+        super()._after_undo(node, restored)
         self._show_suspected()
 
     def _take_in(self, drawn: dict[str, Drawn]) -> None:
@@ -206,10 +208,10 @@ class RadiographSceneResult(ResultNode):
             if role in lines:
                 name, ends = lines[role]
                 if not self.part(role):
-                    self.adopt(role, markups.add_line(name), "Canine lines")
+                    self.adopt(role, add_line(name, LINE_COLOUR), "Canine lines")
                     self.part(role).SetDisplayVisibility(visible)
                 self.part(role).SetName(name)
-                markups.set_ends(self.part(role), to_space(self.grid, ends))
+                set_points(self.part(role), to_space(self.grid, ends))
             elif self.part(role):
                 slicer.mrmlScene.RemoveNode(self.part(role))
         self.watch()
@@ -218,7 +220,7 @@ class RadiographSceneResult(ResultNode):
         _, line = self.findings.lines.get(role, ("", None))
         if line is None or markup.GetNumberOfControlPoints() != 2:
             return
-        ends = from_space(self.grid, markups.ends_of(markup))
+        ends = from_space(self.grid, points_of(markup))
         if np.ptp(ends, axis=0).max() < 1:
             return
         line[:] = ends.tolist()

@@ -1,0 +1,80 @@
+"""The jaws, the maxillary sinuses and the mandibular canals of a scan."""
+
+import numpy as np
+from scipy import ndimage
+
+from dentalai.cbct import canals
+from dentalai.cbct.intensity import Normalisation
+from dentalai.findings import Finding, ScanFindings
+from dentalai.geometry import Array, Box, Grid
+from dentalai.imaging.head_frame import HeadFrame
+from dentalai.imaging.tubes import tube_map
+from dentalai.models.decoding import cropped_map
+from dentalai.models.runtime import Models
+from dentalai.models.tiling import tiled
+from dentalai.terminology import CANALS, SINUSES
+from dentalai.volume import Volume
+
+TASKS = ("cbct-anatomy", "cbct-canal")
+
+#: What is outlined of a whole head, in head coordinates. It holds the mandible of an open mouth, and the sinuses.
+_WINDOW = Box(np.array([0.0, 17, 4]), np.eye(3), np.array([136.0, 124, 128]))
+#: A piece that is smaller than this share of a jaw's largest is something else, such as the hyoid or a stone.
+_LEAST_SHARE = {"mandible": 0.15, "maxilla": 0.02}
+_LEAST_SINUS_MM3 = 250.0
+
+
+def add_anatomy(
+    findings: ScanFindings, scan: Volume, normalisation: Normalisation, frame: HeadFrame | None, models: Models
+) -> dict[str, Volume]:
+    """Add a finding for each that is in view, and return their probability maps by ID.
+
+    Without a frame, the whole scan is read.
+    """
+    model = models["cbct-anatomy"]
+    grid = Grid.covering(_in_view(scan.grid, frame), model.card.preprocessing["voxel_mm"], model.side_multiple)
+    image = normalisation.view(scan, grid)
+    logits = dict(zip(model.card.classes, tiled(model, image), strict=True))
+    least = model.card.thresholds["least_size"]
+    found = {jaw: cropped_map(logits[jaw], grid, least, share) for jaw, share in _LEAST_SHARE.items() if jaw in logits}
+    if logits.keys() >= {*SINUSES}:
+        found.update(_by_side(logits, SINUSES, grid, _LEAST_SINUS_MM3 / grid.voxel_mm3, least_share=0.3))
+    segments = {concept: own for concept, own in found.items() if own}
+    findings.items += [Finding(id=concept, concept=concept) for concept in segments]
+    if logits.keys() >= {*CANALS} and "mandible" in segments:
+        for concept, rough in _by_side(logits, CANALS, grid, 20, least_share=0).items():
+            if rough and (
+                canal := canals.trace(concept, rough, scan, normalisation, segments["mandible"], models["cbct-canal"])
+            ):
+                canal.measure_course()
+                findings.items.append(canal)
+                segments[concept] = tube_map(np.array(canal.points), canal.radii_mm)
+    return segments
+
+
+def _in_view(scan: Grid, frame: HeadFrame | None) -> Box:
+    low, high = scan.corners.min(0), scan.corners.max(0)
+    if frame:
+        middles = frame.from_head(_WINDOW.center + np.vstack([_WINDOW.axes, -_WINDOW.axes]) * _WINDOW.size / 2)
+        low, high = np.maximum(low, middles.min(0)), np.minimum(high, middles.max(0))
+    return Box.bounding([low, high])
+
+
+def _by_side(
+    logits: dict[str, Array], pair: tuple[str, str], grid: Grid, least: float, *, least_share: float
+) -> dict[str, Volume | None]:
+    """Each connected piece goes to one side as a whole, so that no structure is part left and part right."""
+    right, left = (logits[concept] for concept in pair)
+    if not (both := Volume(np.maximum(right, left), grid).cropped(-1, margin=3)):
+        return {}
+    region, either = grid.region(both.grid.corners), both.array.astype(np.float32)
+    right, left = right[region], left[region]
+    near = either > -4
+    either[near] = np.logaddexp(right[near], left[near])
+    pieces, count = ndimage.label(near)
+    is_left = np.bincount(pieces[near], np.tanh(left[near] - right[near]) * (either[near] > 0), count + 1) > 0
+    other_side = {pair[0]: is_left, pair[1]: ~is_left & (np.arange(count + 1) > 0)}
+    return {
+        concept: cropped_map(np.where(foreign[pieces], np.float32(-9), either), both.grid, least, least_share)
+        for concept, foreign in other_side.items()
+    }
