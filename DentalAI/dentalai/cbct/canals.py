@@ -8,6 +8,7 @@ from dentalai.cbct.canal_sections import Straightened
 from dentalai.cbct.centre_lines import centre_line, radii_along
 from dentalai.cbct.channels import INPUT_RANGE
 from dentalai.cbct.intensity import Normalisation
+from dentalai.cbct.mental_foramen import NO_TISSUE, to_mental_foramen
 from dentalai.findings import Canal
 from dentalai.geometry import Array, axes_from
 from dentalai.imaging.tubes import evenly, lengths_along, tangents
@@ -21,8 +22,7 @@ _RADII_MM = (0.9, 2.4)
 #: units of dentin) in this share of the directions around it.
 _SURE, _WALL_CONTRAST, _WALL_SHARE = 0.7, 0.1, 0.6
 _SHORTEST_STRETCH_MM = 3
-#: The mental foramen is sought in this much of the sections' front, where the mandible's probability falls below this.
-_FRONT_MM, _AT_SURFACE = 32.0, 0.75
+_LONGEST_OVERRUN_MM = 12
 
 
 def trace(
@@ -39,24 +39,35 @@ def trace(
     probability = expit(model(image[None, None])[0, 0]) * (image > INPUT_RANGE[0])
     field = Volume(probability, stack.grid)
 
-    def is_mental_foramen(points: Array) -> Array:
-        """The incisive canal goes on from the fork, and may look like the main one. This is the branch that leaves."""
-        in_front = (points[:, 2] < _FRONT_MM) & (points[:, 0] > 0)
-        in_front[in_front] = mandible.at(stack.to_patient(points[in_front])) < _AT_SURFACE
-        return np.asarray(in_front & (points[:, 2] < 0.5 * points[:, 2].max()))
+    def in_mandible(points: Array) -> Array:
+        return mandible.at(stack.to_patient(points.reshape(-1, 3))).reshape(points.shape[:-1])
 
-    if (straight := centre_line(field, is_mental_foramen)) is None:
+    if (straight := centre_line(field)) is None:
         return None
     straight = straight if straight[0, 2] > straight[-1, 2] else straight[::-1]
+    to_foramen = to_mental_foramen(straight, field, Volume(image, stack.grid), in_mandible)
+    straight = straight if to_foramen is None else to_foramen
     path, sure = stack.to_patient(straight), field.at(straight) > _SURE
     radii = _steady(radii_along(field, straight), sure)
     seen = ndimage.median_filter(
         sure & _has_wall(scan, normalisation, path, radii), 2 * _SHORTEST_STRETCH_MM - 1, mode="nearest"
     )
-    canal = Canal(id=concept, concept=concept, score=float(field.at(straight).mean()))
-    set_course(canal, path, radii, seen)
-    canal.back_end = _end(path[:4][::-1], scan, normalisation, mandible, "mandibular foramen")
-    canal.front_end = _end(path[-4:], scan, normalisation, mandible, "mental foramen")
+
+    def back_end(start: int) -> str:
+        last = path[start : start + 4][::-1]
+        if _leaves_the_view(last, scan, normalisation):
+            return Canal.OUT_OF_VIEW
+        return "mandibular foramen" if mandible.at(_beyond(last)).min() < 0.5 else Canal.LOST
+
+    # What is only guessed behind the foramen is the marrow of the ramus.
+    start = int(seen.argmax())
+    if start > min(_LONGEST_OVERRUN_MM, len(path) // 2) or back_end(start) != "mandibular foramen":
+        start = 0
+    canal = Canal(id=concept, concept=concept, score=float(field.at(straight[start:]).mean()))
+    set_course(canal, path[start:], radii[start:], seen[start:])
+    canal.back_end, canal.front_end = back_end(start), "mental foramen"
+    if to_foramen is None:
+        canal.front_end = Canal.OUT_OF_VIEW if _leaves_the_view(path[-4:], scan, normalisation) else Canal.LOST
     return canal
 
 
@@ -100,11 +111,11 @@ def _has_wall(scan: Volume, normalisation: Normalisation, path: Array, radii: Ar
     return np.asarray((contrast > _WALL_CONTRAST).mean(1) >= _WALL_SHARE)
 
 
-def _end(last: Array, scan: Volume, normalisation: Normalisation, mandible: Volume, foramen: str) -> str:
-    """What the path ends in, from its last few points."""
-    ahead = last[-1] + np.outer(np.arange(0, 4.1, 0.5), tangents(last)[-1])
-    around = last[-1] + 3.0 * np.r_[np.eye(3), -np.eye(3)]
-    values = normalisation.sampled(scan, scan.grid.indices(np.vstack([ahead, around])).T)
-    if values.min() < -0.3:  # there is no air beside a canal
-        return Canal.OUT_OF_VIEW
-    return foramen if mandible.at(np.vstack([ahead, around])).min() < 0.5 else Canal.LOST
+def _beyond(last: Array) -> Array:
+    """Points ahead of a path's end and around it, from its last few."""
+    ahead = np.outer(np.arange(0, 4.1, 0.5), tangents(last)[-1])
+    return np.asarray(last[-1] + np.vstack([ahead, 3 * np.eye(3), -3 * np.eye(3)]))
+
+
+def _leaves_the_view(last: Array, scan: Volume, normalisation: Normalisation) -> bool:
+    return bool(normalisation.sampled(scan, scan.grid.indices(_beyond(last)).T).min() < NO_TISSUE)

@@ -1,7 +1,5 @@
 """The centre line of a tube that a network has outlined, perhaps in pieces."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
@@ -17,11 +15,8 @@ _LEAST_PIECE_MM3, _LEAST_LENGTH_MM = 8.0, 6.0
 _WIDEST_RADIUS_MM = 2.4
 
 
-def centre_line(field: Volume, is_exit: Callable[[Array], Array] | None = None) -> Array | None:
-    """Points about a millimetre apart along the cheapest path between the two sure voxels that are furthest apart.
-
-    If the tube reaches points for which `is_exit` holds, the path ends at those in place of the end nearer to them.
-    """
+def centre_line(field: Volume) -> Array | None:
+    """Points about a millimetre apart along the cheapest path between the two sure voxels that are furthest apart."""
     voxels = np.nonzero(field.array > _FAINT)
     points, probability = field.grid.points(np.transpose(voxels)), field.array[voxels].astype(float)
     if not (probability > 0.5).any():
@@ -37,10 +32,6 @@ def centre_line(field: Volume, is_exit: Callable[[Array], Array] | None = None) 
     first = last = sure[0]
     for _ in range(2):
         first, last = last, sure[csgraph.dijkstra(by_length, False, last)[sure].argmax()]
-    if is_exit and len(exits := np.flatnonzero(joined & is_exit(points))):
-        middle = np.average(points[exits], 0, probability[exits])
-        first = max(first, last, key=lambda end: float(np.linalg.norm(points[end] - middle)))
-        last = exits[np.linalg.norm(points[exits] - middle, axis=1).argmin()]
     by_cost = _graph(edges, lengths / probability[edges].prod(1), len(points))
     before, route = csgraph.dijkstra(by_cost, False, first, return_predecessors=True)[1], [last]
     while route[-1] != first:
@@ -48,7 +39,7 @@ def centre_line(field: Volume, is_exit: Callable[[Array], Array] | None = None) 
     if np.linalg.norm(points[first] - points[last]) < _LEAST_LENGTH_MM:
         return None
     # The furthest voxels lie on the tube's rim, and would bend the line toward it.
-    path = evenly(points[route], 1.0)[0 if is_exit and len(exits) else 1 : -1]
+    path = evenly(points[route], 1.0)[1:-1]
     for _ in range(2):
         path = _centred(smoothed(path, 1.0), tree, probability)
     return evenly(smoothed(path, 0.8), 1.0)

@@ -5,14 +5,12 @@ import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import TypeVar
 
 from dentalai.commands.options import parser
 from dentalai.errors import DataSetError, DentalAIError
 
 _TRAINING_PACKAGES = "cv2 filelock monai onnx onnxscript pycocotools safetensors timm torch trimesh ultralytics yaml"
 _EXTRAS = {**dict.fromkeys(_TRAINING_PACKAGES.split(), "train"), "dask": "cluster", "distributed": "cluster"}
-_T = TypeVar("_T")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -43,7 +41,7 @@ def complain(message: str) -> None:
     print(f"dentalai: {' '.join(message.splitlines())}", file=sys.stderr)
 
 
-def filled(kind: type[_T], options: argparse.Namespace) -> _T:
+def filled[T](kind: type[T], options: argparse.Namespace) -> T:
     """A dataclass whose fields are named as the options are."""
     values = {**vars(options), "labels": dict(getattr(options, "labels", ()))}
     return kind(**{name: values[name] for name in kind.__annotations__})

@@ -61,7 +61,8 @@ class AlignedScan:
         labels = Volume(case.labels.resample(in_scan, nearest=True).array, grid)
         scan = case.scan.around(Box(frame.origin, frame.axes, _WINDOW_MM), voxel_mm)
         image = (_grey(scan, case.labels).view(scan, in_scan) * _STORED).astype(np.int16)
-        return cls(Volume(image, grid), labels, _dentition(case, frame))
+        parts = {"pulp": Volume(case.pulps.resample(in_scan, nearest=True).array, grid)} if case.pulps else {}
+        return cls(Volume(image, grid), labels, _dentition(case, frame), parts)
 
     def seen(self, grid: Grid) -> tuple[Array, Array]:
         """The image and the labels on a grid in head space."""

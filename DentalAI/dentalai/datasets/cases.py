@@ -59,6 +59,8 @@ class ScanCase:
     names: list[str]
     #: For a segmentation of structures, which may overlap, in place of `labels`. Each is named as its label.
     structures: list[Drawn] | None = None
+    #: 1 in the pulps and 0 elsewhere, if they are labelled.
+    pulps: Volume | None = None
 
     @property
     def numbers(self) -> Volume:
@@ -68,7 +70,8 @@ class ScanCase:
 
     def transformed(self, matrix: Array) -> ScanCase:
         scan, labels = (Volume(part.array, part.grid.transformed(matrix)) for part in (self.scan, self.labels))
-        return replace(self, scan=scan, labels=labels)
+        pulps = self.pulps and Volume(self.pulps.array, self.pulps.grid.transformed(matrix))
+        return replace(self, scan=scan, labels=labels, pulps=pulps)
 
 
 def with_unerupted(case: Case, names: Sequence[str]) -> Case:

@@ -78,7 +78,7 @@ class Entry:
 
 
 def for_task(entries: Sequence[Entry], task: str) -> list[Entry]:
-    return [replace(entry, of_structures=task_named(task).type == "segmentation") for entry in entries]
+    return [replace(entry, of_structures=task_named(task).reads_structures) for entry in entries]
 
 
 def find_entries(

@@ -64,7 +64,7 @@ _TOOTH_NAMES = {frozenset(teeth.name(fdi).split()): fdi for fdi in teeth.ALL}
 # The jaws, canals and sinuses are for the tasks of the type `segmentation`.
 _JAW_ANATOMY = {one.id for one in CONCEPTS.values() if one.layer in ("bone", "within bone")} - {*CLASSES}
 # What label maps of scans hold beside the teeth.
-_NOT_TEETH = re.compile("bone|canal|crowns?$|foramen|mandible|maxilla|pharynx|sinus|skull")
+_NOT_TEETH = re.compile(r"bone|canal|(crown|filling)s?( \d+)?$|foramen|mandible|maxilla|pharynx|sinus|skull")
 
 
 def label_for(text: str, kind: str, renames: Mapping[str, str]) -> str:

@@ -25,13 +25,14 @@ def teeth_case(name: str, scan: Volume, drawn: Sequence[Drawn]) -> ScanCase:
     instances = [instance for one in drawn if one.name not in (BACKGROUND, PULP) for instance in _separated(one)][:255]
     segments = [instance.probability_map for instance in instances]
     labels = label_map(segments, lattice_around(segments, scan.grid))
-    for pulp in (one for one in drawn if one.name == PULP):
-        if region := labels.grid.region(pulp.probability_map.grid.corners):
-            _fill(labels.array[region], pulp.probability_map.resample(labels.grid.crop(region)).array > 0.5)
+    pulps = None
+    if pulp_maps := [one.probability_map for one in drawn if one.name == PULP]:
+        pulps = Volume(label_map(pulp_maps[:255], labels.grid).array.clip(0, 1), labels.grid)
+        _fill(labels.array, pulps.array)
     present = np.bincount(labels.array.ravel(), minlength=len(instances) + 1)[1:] > 0
     values = np.r_[0, np.cumsum(present)].astype(np.uint8)
     names = [instance.name for instance, kept in zip(instances, present, strict=True) if kept]
-    return ScanCase(name, scan, Volume(values[labels.array], labels.grid), names)
+    return ScanCase(name, scan, Volume(values[labels.array], labels.grid), names, pulps=pulps)
 
 
 def structures_case(name: str, scan: Volume, drawn: Sequence[Drawn], as_teeth: Sequence[Drawn]) -> ScanCase:

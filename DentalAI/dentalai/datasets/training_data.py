@@ -7,24 +7,22 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
 from dentalai.errors import DentalAIError
 from dentalai.phantom.anatomy import Anatomy
 
-_T = TypeVar("_T")
-
 
 @dataclass(frozen=True)
-class DiskCache(Sequence[_T], Generic[_T]):
+class DiskCache[T](Sequence[T]):
     """A list whose items wait in files of their own, so that memory does not grow with it."""
 
     paths: list[Path]
 
     @classmethod
-    def of(cls, items: Iterable[_T], scratch: Path) -> DiskCache[_T]:
+    def of(cls, items: Iterable[T], scratch: Path) -> DiskCache[T]:
         folder, paths = Path(tempfile.mkdtemp(dir=scratch)), list[Path]()
         for item in items:
             paths.append(folder / str(len(paths)))
@@ -66,7 +64,7 @@ class TrainingData:
     scratch: Path = Path()
     _prepared: dict[str, Any] = field(default_factory=dict, init=False)
 
-    def prepared(self, name: str, convert: Callable[[Any, DataSet], _T | None]) -> list[tuple[Sequence[_T], DataSet]]:
+    def prepared[T](self, name: str, convert: Callable[[Any, DataSet], T | None]) -> list[tuple[Sequence[T], DataSet]]:
         """Each set's cases as `convert` makes them, which happens once. A set that yields nothing is left out."""
         if name not in self._prepared:
             made = ((filter(None, (convert(case, part) for case in part.cases)), part) for part in self.sets)
@@ -74,19 +72,19 @@ class TrainingData:
         return list(self._prepared[name])
 
 
-def required(items: Sequence[_T], what: str) -> Sequence[_T]:
+def required[T](items: Sequence[T], what: str) -> Sequence[T]:
     if not items:
         raise DentalAIError(f"the data holds no {what}")
     return items
 
 
-def one_of(rng: np.random.Generator, items: Sequence[_T]) -> _T:
+def one_of[T](rng: np.random.Generator, items: Sequence[T]) -> T:
     return items[int(rng.integers(len(items)))]
 
 
-def weighted_draws(
-    rng: np.random.Generator, groups: Sequence[tuple[Sequence[_T], DataSet]]
-) -> Iterator[tuple[_T, DataSet]]:
+def weighted_draws[T](
+    rng: np.random.Generator, groups: Sequence[tuple[Sequence[T], DataSet]]
+) -> Iterator[tuple[T, DataSet]]:
     """Without end, a set by its share and then one of its items."""
     shares = np.array([part.share for _, part in groups])
     while True:

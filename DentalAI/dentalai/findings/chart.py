@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from dentalai import teeth
 from dentalai.findings.finding import Finding
@@ -13,7 +13,6 @@ from dentalai.imaging.signature import Signature
 from dentalai.terminology import CONCEPTS, GROUPS, Style, concept_of, tooth_concept
 
 FORMAT = 1
-_Kind = TypeVar("_Kind", bound=Finding)
 
 
 @dataclass(kw_only=True)
@@ -57,7 +56,7 @@ class Findings(ABC):
     def get(self, finding_id: str) -> Finding | None:
         return next((one for one in (*self.teeth, *self.items) if one.id == finding_id), None)
 
-    def of_kind(self, kind: type[_Kind]) -> list[_Kind]:
+    def of_kind[Kind: Finding](self, kind: type[Kind]) -> list[Kind]:
         return [one for one in self.items if isinstance(one, kind)]
 
     @property

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,6 @@ from dentalai.terminology import QUANTITIES, Concept, Unit, concept_of
 Line = list[list[float]]
 Verdict = Literal["suspected", "accepted", "rejected"]
 _UNIT_SIGNS = {"mm2": " mm\u00b2", "mm3": " mm\u00b3", "deg": "\u00b0", "": ""}
-_Value = TypeVar("_Value")
 
 
 class Measurement(NamedTuple):
@@ -61,13 +60,13 @@ class Reason(str):
         return self.template.replace("{teeth}", " or ".join(teeth.label(fdi, notation) for fdi in self.teeth))
 
 
-class Measured(Generic[_Value]):
+class Measured[Value]:
     """Shows one of a finding's measurements as a field, such as `length_mm`. It is None where there is none."""
 
     def __init__(self, quantity: str, unit: Unit) -> None:
         self.quantity, self.unit = quantity, unit
 
-    def __get__(self, finding: Finding, _: type) -> _Value:
+    def __get__(self, finding: Finding, _: type) -> Value:
         values = (one.value for one in finding.measurements if (one.quantity, one.unit) == (self.quantity, self.unit))
         value: Any = next(values, None)
         return value  # type: ignore[no-any-return]
@@ -76,13 +75,13 @@ class Measured(Generic[_Value]):
         finding.measure(self.quantity, value, self.unit)
 
 
-class Attribute(Generic[_Value]):
+class Attribute[Value]:
     """Shows one of a finding's attributes as a field, such as `status`. It is None where there is none."""
 
     def __init__(self, name: str) -> None:
         self.name = name
 
-    def __get__(self, finding: Finding, _: type) -> _Value:
+    def __get__(self, finding: Finding, _: type) -> Value:
         value: Any = finding.attributes.get(self.name)
         return value  # type: ignore[no-any-return]
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -23,14 +22,13 @@ from dentalai.terminology import GROUPS
 from dentalai.volume import Volume
 
 AnyImage = Volume | Radiograph
-_Findings = TypeVar("_Findings", bound=Findings, covariant=True)
 
 
 @dataclass(frozen=True)
-class Result(Generic[_Findings]):
+class Result[OwnFindings: Findings]:
     """What `analyse` and `analyse_radiograph` return, and `write_result` writes."""
 
-    findings: _Findings
+    findings: OwnFindings
     image: AnyImage
     #: By the findings' IDs: a scan's probability maps, or a radiograph's masks. They may overlap. A finding that has
     #: a verdict is not among them, since it carries its own mask.
@@ -77,7 +75,7 @@ class Result(Generic[_Findings]):
         """A label map of those segments. Where they overlap, the later one counts."""
         return label_map([self.segments[segment_id] for segment_id in values], grid, list(values.values())).array
 
-    def on(self, image: AnyImage) -> Result[_Findings]:
+    def on(self, image: AnyImage) -> Result[OwnFindings]:
         """The same result on the image as it was read another time. Any other image is refused."""
         check_image(self.findings, image)
         return replace(self, image=image)

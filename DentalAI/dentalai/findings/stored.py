@@ -7,7 +7,7 @@ The kinds of finding that the format names have lists and keys of their own. Wha
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, is_dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from dentalai.findings.finding import Finding, Measurement, Reason
 from dentalai.geometry import Box
 from dentalai.imaging.signature import Signature
 
-_Arrays = TypeVar("_Arrays")
 # In the first release's reasons, every number was a tooth's.
 _TEETH_IN_REASON = re.compile(r"\b[1-4][1-8]( or [1-4][1-8])*\b")
 
@@ -89,7 +88,7 @@ def decode_fields(kind: type[Findings], content: Mapping[str, Any]) -> dict[str,
     return {**values, "signature": Signature.from_dict(content["signature"]) if content.get("signature") else None}
 
 
-def with_arrays(kind: type[_Arrays], content: Mapping[str, Any]) -> _Arrays:
+def with_arrays[T](kind: type[T], content: Mapping[str, Any]) -> T:
     return kind(**{name: np.array(values, float) for name, values in content.items()})
 
 

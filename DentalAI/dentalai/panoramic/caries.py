@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 from scipy import spatial, special
@@ -21,7 +20,6 @@ from dentalai.radiographs.surfaces import site_on
 #: The most sensitive setting.
 LEAST_THRESHOLD = 0.1
 
-_Key = TypeVar("_Key")
 # Lengths are in units of the standard frame.
 # A cavity is often left out of its tooth's outline, so a lesion this near to one still belongs to it. A larger lesion
 # reaches as far as its own radius.
@@ -58,7 +56,7 @@ def reading_area(teeth: Array, frame: CanonicalFrame, units: Sequence[float]) ->
     return np.asarray(np.r_[middle - frame.scale * units / 2, middle + frame.scale * units / 2])
 
 
-def owner(lesion: Mask, outlines: Mapping[_Key, Mask], frame: CanonicalFrame) -> _Key | None:
+def owner[Key](lesion: Mask, outlines: Mapping[Key, Mask], frame: CanonicalFrame) -> Key | None:
     """The tooth that holds most of the lesion, or else the nearest, if half of the lesion is near that."""
     shared = {key: lesion.shared(mask) for key, mask in outlines.items()}
     if 2 * sum(shared.values()) > lesion.area:

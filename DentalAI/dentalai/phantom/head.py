@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 from scipy import ndimage
@@ -23,7 +22,6 @@ _CRANIUM_GRID = Grid.around((0, 60, 62), (86, 110, 100), 1.7)
 _NECK_GRID = Grid.around((0, 30, -20), (76, 106, 66), 1.4)
 _FLESH_GRID = Grid.around((0, 35, 15), (92, 84, 70), 2.5)
 _SIDES = (np.array([-1.0, 1, 1]), np.array([1.0, 1, 1]))
-_Part = TypeVar("_Part")
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +41,7 @@ class Head:
 def random_head(rng: np.random.Generator, traits: Traits | None = None, anatomy: Anatomy | None = None) -> Head:
     anatomy = anatomy or Anatomy()
 
-    def real(choices: Sequence[_Part], share: float) -> _Part | None:
+    def real[Part](choices: Sequence[Part], share: float) -> Part | None:
         return choices[int(rng.integers(len(choices)))] if choices and rng.random() < share else None
 
     dentition = random_dentition(rng, traits or Traits(), anatomy.shape_for)

@@ -1,7 +1,7 @@
 """Making and reading plain nodes. The scene is RAS; every argument and result here is LPS."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import slicer
@@ -12,7 +12,6 @@ from dentalai.io.csv import Columns
 from dentalai.worker.parent import Steps
 
 Node = Any
-_T = TypeVar("_T")
 
 #: Turns LPS into RAS, and RAS into LPS.
 FLIP = np.diag([-1.0, -1, 1, 1])
@@ -22,7 +21,7 @@ def add_node(class_name: str, name: str) -> Node:
     return slicer.mrmlScene.AddNewNodeByClass(class_name, name)
 
 
-def all_or_nothing(steps: Steps[_T]) -> Steps[_T]:
+def all_or_nothing[T](steps: Steps[T]) -> Steps[T]:
     """If the steps fail or are cancelled, remove the nodes and folders that they added, and none that the user did."""
     scene, nodes, items = slicer.mrmlScene, list[Node](), set[int]()
     try:
@@ -31,7 +30,7 @@ def all_or_nothing(steps: Steps[_T]) -> Steps[_T]:
             try:
                 next(steps)
             except StopIteration as stop:
-                result: _T = stop.value
+                result: T = stop.value
                 return result
             finally:
                 nodes += [node for node in scene.GetNodes() if node not in nodes_before]

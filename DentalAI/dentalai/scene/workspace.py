@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 import slicer
 
@@ -17,10 +17,8 @@ from dentalai.system.atomic import clear_drafts
 from dentalai.system.settings import change_settings
 from dentalai.worker.parent import Job, Steps
 
-R = TypeVar("R", bound=ResultNode)
 
-
-class Workspace(Generic[R]):
+class Workspace[R: ResultNode]:
     _all: ClassVar[list["Workspace[Any]"]] = []
 
     def __init__(self, kind: type[R]) -> None:
@@ -142,7 +140,7 @@ class Workspace(Generic[R]):
         self._notify()
 
 
-def _while_present(volume: Node, steps: Steps[R]) -> Steps[R]:
+def _while_present[R: ResultNode](volume: Node, steps: Steps[R]) -> Steps[R]:
     """The user may delete the volume between any two steps."""
     while slicer.mrmlScene.IsNodePresent(volume):
         try:

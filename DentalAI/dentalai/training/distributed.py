@@ -6,14 +6,11 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
 
 import torch
 from torch import distributed, nn
 
 from dentalai.models.cuda import working_gpu
-
-_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -27,7 +24,7 @@ class ProcessGroup:
         """Rank zero alone validates, reports and writes."""
         return self.rank == 0
 
-    def broadcast(self, value: _T) -> _T:
+    def broadcast[T](self, value: T) -> T:
         """Rank zero's value."""
         values = [value]
         if self.size > 1:

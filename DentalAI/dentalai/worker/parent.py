@@ -13,16 +13,14 @@ import time
 from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any, Generic, TypeVar
+from typing import IO, Any
 
 from dentalai.errors import DentalAIError, MultipleImagesError
 from dentalai.system import atomic
 from dentalai.worker import EVENTS_FILE
 
-T = TypeVar("T")
-
 #: Work that pauses often, so that a panel can draw in between. It yields True while it only waits.
-Steps = Generator[bool | None, None, T]
+type Steps[T] = Generator[bool | None, None, T]
 
 _START = "import sys; sys.path.insert(0, sys.argv[1]); from dentalai.commands.worker import main; main()"
 _TURN_S = 0.05
@@ -79,7 +77,7 @@ class Worker:
         self.pid = self._process = self._output = None
 
 
-class Job(Generic[T]):
+class Job[T]:
     """One request. `prepare` fills its folder, and `finish` makes the result from the folder and the child's answer.
 
     Either may work in `Steps`.
