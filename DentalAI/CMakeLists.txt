@@ -14,15 +14,24 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/batch/tables.py
   dentalai/cbct/__init__.py
   dentalai/cbct/analysis.py
+  dentalai/cbct/anatomy.py
   dentalai/cbct/arch.py
+  dentalai/cbct/canal_sections.py
+  dentalai/cbct/canals.py
   dentalai/cbct/canines.py
+  dentalai/cbct/centre_lines.py
   dentalai/cbct/channels.py
   dentalai/cbct/charting.py
   dentalai/cbct/curved_mpr.py
+  dentalai/cbct/impactions.py
+  dentalai/cbct/implant_sites.py
   dentalai/cbct/intensity.py
   dentalai/cbct/localisation.py
+  dentalai/cbct/mental_foramen.py
   dentalai/cbct/morphometry.py
   dentalai/cbct/orientation.py
+  dentalai/cbct/outlines.py
+  dentalai/cbct/relations.py
   dentalai/cbct/rules.py
   dentalai/cbct/slices/__init__.py
   dentalai/cbct/slices/baseline.py
@@ -31,8 +40,10 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/cbct/slices/method.py
   dentalai/cbct/slices/tracks.py
   dentalai/cbct/structures.py
+  dentalai/cbct/toothless.py
   dentalai/cbct/volume/__init__.py
   dentalai/cbct/volume/candidates.py
+  dentalai/cbct/volume/contents.py
   dentalai/cbct/volume/instances.py
   dentalai/cbct/volume/method.py
   dentalai/cbct/volume/seeds.py
@@ -51,6 +62,7 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/commands/worker.py
   dentalai/corrections/__init__.py
   dentalai/corrections/chart.py
+  dentalai/corrections/measurements.py
   dentalai/corrections/segments.py
   dentalai/datasets/__init__.py
   dentalai/datasets/added.py
@@ -103,7 +115,9 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/evaluation/cbct.py
   dentalai/evaluation/evaluate.py
   dentalai/evaluation/evaluator.py
+  dentalai/evaluation/landmarks.py
   dentalai/evaluation/matching.py
+  dentalai/evaluation/measurements.py
   dentalai/evaluation/metrics.py
   dentalai/evaluation/panoramic.py
   dentalai/evaluation/perturbations.py
@@ -120,6 +134,7 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/findings/result.py
   dentalai/findings/scan.py
   dentalai/findings/stored.py
+  dentalai/findings/surgical.py
   dentalai/geometry.py
   dentalai/imaging/__init__.py
   dentalai/imaging/curved_mpr.py
@@ -128,6 +143,7 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/imaging/resampling.py
   dentalai/imaging/segments.py
   dentalai/imaging/signature.py
+  dentalai/imaging/tubes.py
   dentalai/imaging/validation.py
   dentalai/io/__init__.py
   dentalai/io/corrected.py
@@ -208,16 +224,26 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/periapical/classes.py
   dentalai/periapical/rules.py
   dentalai/phantom/__init__.py
+  dentalai/phantom/alveolus.py
+  dentalai/phantom/anatomy.py
+  dentalai/phantom/arches.py
+  dentalai/phantom/canals.py
   dentalai/phantom/dentition.py
   dentalai/phantom/fields.py
   dentalai/phantom/head.py
   dentalai/phantom/intraorals.py
+  dentalai/phantom/label_maps.py
+  dentalai/phantom/mandible.py
   dentalai/phantom/meshes.py
+  dentalai/phantom/midface.py
   dentalai/phantom/panoramics.py
+  dentalai/phantom/real_parts.py
+  dentalai/phantom/rendering.py
   dentalai/phantom/scanner.py
   dentalai/phantom/scans.py
   dentalai/phantom/shapes.py
   dentalai/phantom/tissues.py
+  dentalai/phantom/tooth_rendering.py
   dentalai/radiograph.py
   dentalai/radiographs/__init__.py
   dentalai/radiographs/canonical_frame.py
@@ -235,10 +261,12 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/scene/__init__.py
   dentalai/scene/cbct/__init__.py
   dentalai/scene/cbct/building.py
+  dentalai/scene/cbct/markups.py
   dentalai/scene/cbct/result.py
   dentalai/scene/cbct/slice_boxes.py
   dentalai/scene/cbct/workspace.py
   dentalai/scene/installation.py
+  dentalai/scene/markups.py
   dentalai/scene/nodes.py
   dentalai/scene/plots.py
   dentalai/scene/radiograph/__init__.py
@@ -258,6 +286,7 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/scene/workspace.py
   dentalai/system/__init__.py
   dentalai/system/atomic.py
+  dentalai/system/monai_library.py
   dentalai/system/settings.py
   dentalai/system/telemetry.py
   dentalai/teeth.py
@@ -309,9 +338,15 @@ set(MODULE_PYTHON_RESOURCES
   dentalai/io/templates/evaluation.html
   dentalai/io/templates/page.html
   dentalai/io/templates/report.html
+  dentalai/models/bundled/cbct-anatomy/card.json
+  dentalai/models/bundled/cbct-anatomy/network.onnx
+  dentalai/models/bundled/cbct-anatomy/weights.safetensors
   dentalai/models/bundled/cbct-blocks/card.json
   dentalai/models/bundled/cbct-blocks/network.onnx
   dentalai/models/bundled/cbct-blocks/weights.safetensors
+  dentalai/models/bundled/cbct-canal/card.json
+  dentalai/models/bundled/cbct-canal/network.onnx
+  dentalai/models/bundled/cbct-canal/weights.safetensors
   dentalai/models/bundled/cbct-orientation/card.json
   dentalai/models/bundled/cbct-orientation/network.onnx
   dentalai/models/bundled/cbct-orientation/weights.safetensors
@@ -349,9 +384,11 @@ set(MODULE_PYTHON_RESOURCES
   dentalai/training/recipes/canine-position.toml
   dentalai/training/recipes/canine-resorption-paper.toml
   dentalai/training/recipes/canine-resorption.toml
+  dentalai/training/recipes/cbct-anatomy.toml
   dentalai/training/recipes/cbct-blocks-faster-rcnn.toml
   dentalai/training/recipes/cbct-blocks-paper.toml
   dentalai/training/recipes/cbct-blocks.toml
+  dentalai/training/recipes/cbct-canal.toml
   dentalai/training/recipes/cbct-orientation.toml
   dentalai/training/recipes/cbct-outline.toml
   dentalai/training/recipes/cbct-structures.toml

@@ -26,7 +26,9 @@ class Volume:
         return cls(array_of(image), Grid(image.GetSize()[::-1], np.array(image.GetOrigin()), steps))
 
     def to_itk(self) -> sitk.Image:
-        image = sitk.GetImageFromArray(self.array, isVector=self.array.ndim == 4)
+        return self._placed(sitk.GetImageFromArray(self.array, isVector=self.array.ndim == 4))
+
+    def _placed(self, image: sitk.Image) -> sitk.Image:
         origin, spacing, direction = _itk_geometry(self.grid)
         image.SetOrigin(origin)
         image.SetSpacing(spacing)
@@ -80,12 +82,15 @@ class Volume:
             return self
         grid = self.grid.binned(factors)
         (fk, fj, fi), (_, rows, columns) = factors, grid.shape
-        means = np.empty(grid.shape, np.float32)
-        for k, plane in enumerate(means):  # a plane at a time, so that a large scan is never copied whole
+        # The means are made in an image, or resampling them would take a copy.
+        image = sitk.Image([int(side) for side in grid.shape[::-1]], sitk.sitkFloat32)
+        means = Volume(array_of(image), grid)
+        vars(means)["_image"] = means._placed(image)
+        for k, plane in enumerate(means.array):  # a plane at a time, so that a large scan is never copied whole
             slab = self.array[k * fk : (k + 1) * fk, : rows * fj, : columns * fi].sum(0, dtype=np.float32)
             slab = slab.reshape(rows, fj, -1).sum(1)
             plane[:] = sum(slab[:, i::fi] for i in range(fi)) / factors.prod()
-        return Volume(means, grid)
+        return means
 
 
 def array_of(image: sitk.Image) -> Array:

@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 import torch
-from monai.networks.nets import DynUNet
 
 from benchmarks.timing import seconds, table, warm
 from dentalai import networks
@@ -12,6 +11,7 @@ from dentalai.models import runtime
 from dentalai.models.card import Card
 from dentalai.models.export import write_model
 from dentalai.models.store import BUNDLED
+from dentalai.system.monai_library import DynUNet
 
 #: Each paper's network: its module, outputs and input.
 PAPERS = {

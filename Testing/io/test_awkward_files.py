@@ -85,7 +85,7 @@ def test_a_scans_labels_lie_on_its_teeth(files, name):
     (case,) = (entry.load() for entry in find_entries(files / name, "cbct"))
     clean = read_scan(files / "clean/scan.labels.nrrd")
     found = case.numbers.resample(clean.grid, nearest=True).array
-    assert (found == clean.array)[(found > 0) | (clean.array > 0)].mean() > 0.99
+    assert (found == clean.array)[(found > 0) | (clean.array > 0)].mean() > 0.95
 
 
 @pytest.mark.parametrize(

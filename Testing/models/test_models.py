@@ -27,6 +27,8 @@ INPUTS = {
     "cbct-outline": (1, 1, 24, 32, 40),
     "cbct-zones": (2, 1, 128, 128),
     "cbct-blocks": (2, 3, 160, 160),
+    "cbct-anatomy": (1, 1, 32, 48, 32),
+    "cbct-canal": (1, 1, 64, 48, 48),
     "radiograph-survey": (2, 1, 128, 224),
     "panoramic-caries": (1, 1, 320, 800),
     "intraoral": (2, 1, 192, 192),
@@ -45,8 +47,8 @@ def test_torch_and_the_cpu_runtime_agree(task, device):
     folder = model_folders()[task]
     (expected,) = runtime.cpu_runner(folder, Card.read(folder))(example(task))
     (found,) = runtime.torch_runner(folder, Card.read(folder), device)(example(task))
-    # The radiograph models' kernels are rounded to half precision, in one file before normalisation is folded in.
-    tolerance = 1e-4 if device == "cpu" and task.startswith("cbct") else 2e-2
+    # The kernels are rounded to half precision, in one file before normalisation is folded in.
+    tolerance = 2e-3 if device == "cpu" and task.startswith("cbct") else 2e-2
     np.testing.assert_allclose(found, expected, atol=tolerance * np.abs(expected).max())
 
 

@@ -273,7 +273,13 @@ def test_the_first_detect_asks_to_install_the_runtime_and_pins_what_is_there(pan
     monkeypatch.setattr(app.packaging, "pip_ensure", decline)
     click(panel, panel.detect_button)
     ((requirement, pins),) = asked
-    assert requirement == ["openvino>=2025.1", "jinja2>=3.1", "scikit-image>=0.24"]
+    assert [one.split(">")[0] for one in requirement] == [
+        "openvino",
+        "imagecodecs",
+        "tifffile",
+        "jinja2",
+        "scikit-image",
+    ]
     assert f"numpy=={np.__version__}" in pins
     assert "declined" in app.errors.pop()
 
@@ -458,8 +464,8 @@ def test_a_drawn_segment_that_is_named_as_a_structure_is_measured(logic, volume)
     before = result.findings.tooth(37).volume_mm3
     result.remeasure()
     assert result.findings.get("Segment_1").concept == "pulp"
-    assert column(result.part("structures")) == ["Pulp"]
-    assert float(column(result.part("structures"), 1)[0]) == pytest.approx(125, rel=0.3)
+    volumes = dict(zip(column(result.part("structures")), column(result.part("structures"), 1), strict=True))
+    assert float(volumes["Pulp"]) == pytest.approx(125, rel=0.3)
     assert result.findings.tooth(37).volume_mm3 == before
 
 
@@ -473,7 +479,7 @@ def test_a_structure_from_the_users_model_overlaps_the_teeth_in_the_scene(home, 
         Card.read(model_folders()["cbct-outline"]),
         task="cbct-structures",
         settings=settings,
-        classes=["mandible"],
+        classes=["cyst"],
         preprocessing={"voxel_mm": 3.0},
         thresholds={"probability": 0.5, "least_size": 1},
     )
@@ -487,7 +493,8 @@ def test_a_structure_from_the_users_model_overlaps_the_teeth_in_the_scene(home, 
     drawn = segmentations.drawn_segments(result.part("segmentation"))
     tooth_mm3 = drawn["tooth_37"].inside.sum() * drawn["tooth_37"].grid.voxel_mm3
     assert tooth_mm3 == pytest.approx(results["volume"].findings.tooth(37).volume_mm3, rel=0.05)
-    assert column(result.part("structures")) == ["Mandible"]
-    result.part("segmentation").GetSegmentation().RemoveSegment("mandible")
+    assert column(result.part("structures")).count("Cyst") == 1
+    result.part("segmentation").GetSegmentation().RemoveSegment("cyst")
     result.remeasure()
-    assert (result.findings.get("mandible"), column(result.part("structures"))) == (None, [])
+    assert result.findings.get("cyst") is None
+    assert "Cyst" not in column(result.part("structures"))

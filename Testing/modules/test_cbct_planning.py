@@ -68,9 +68,9 @@ def test_dragging_the_canal_moves_its_segment_and_the_distances_and_that_is_save
     assert exported.lines["canal_distance_37"][1].value == pytest.approx(after, abs=0.01)
     assert np.allclose(exported.get("canal_left").points, points_of(curve), atol=0.01)
 
-    slicer.util.saveScene(str(tmp_path / "scene.mrb"))
+    assert scene.WriteToMRB(str(tmp_path / "scene.mrb"))
     scene.Clear()
-    slicer.util.loadScene(str(tmp_path / "scene.mrb"))
+    assert scene.ReadFromMRB(str(tmp_path / "scene.mrb"), True)
     (loaded,) = logic.workspace.results
     loaded.remeasure()
     assert value(loaded, "canal_distance_37") == pytest.approx(after, abs=0.2)

@@ -1,6 +1,7 @@
 """A scan in, findings out, by either method."""
 
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -9,7 +10,6 @@ from dentalai.cbct.curved_mpr import along_arch
 from dentalai.cbct.intensity import Normalisation
 from dentalai.cbct.localisation import localise
 from dentalai.cbct.morphometry import ToothMorphometry
-from dentalai.cbct.orientation import head_axes
 from dentalai.cbct.outlines import ScanOutlines
 from dentalai.cbct.rules import apply_rules
 from dentalai.cbct.slices import method as by_slices
@@ -76,23 +76,34 @@ def analyse(
     findings.signature = Signature.of(scan.array, scan.grid)
     grid, scan = scan.grid, scan.shrunk(_FINEST_MM)
     localisation, tasks = localise(scan, models), list(tasks_for(method))
+    normalisation = localisation.normalisation if localisation else Normalisation.guess(scan.shrunk(1.0))
+    if localisation and localisation.contradicts_header:  # nothing may then be called left or right
+        normalisation = None
     segments: dict[str, Volume] = {}
     shapes: Mapping[str, ToothMorphometry] = {}
-    if localisation:
-        findings.frame, findings.slices = localisation.frame, _empty_slices(grid, localisation.frame)
-        segments, shapes = module.detect(scan, localisation, models, findings, step)
-    charting.conclude(findings, localisation)
-    normalisation = localisation.normalisation if localisation else Normalisation.guess(scan.shrunk(1.0))
-    sides_are_known = not (localisation and localisation.contradicts_header)
-    if method == "volume" and normalisation and sides_are_known:
-        step("Outlining the jaws and canals")
-        segments.update(_anatomy(findings, scan, normalisation, models))
+    jaws = panorama = None
+    with ThreadPoolExecutor(1) as pool:  # the jaws are outlined while the teeth are, so that no core waits
+        if localisation:
+            findings.frame, findings.slices = localisation.frame, _empty_slices(grid, localisation.frame)
+            if method == "volume" and normalisation:
+                jaws = pool.submit(anatomy.outline, scan, normalisation, localisation.frame, models)
+            segments, shapes = module.detect(scan, localisation, models, findings, step)
+        charting.conclude(findings, localisation)
+        if normalisation and findings.teeth:
+            step("Drawing the panoramic view")
+            panorama = along_arch(scan, normalisation, findings)
+        if method == "volume":
+            step("Outlining the jaws and canals")
+    if method == "volume" and normalisation:
+        if jaws and (findings.teeth or findings.artificial):
+            findings.items += jaws.result().items
+            segments.update(jaws.result().segments)
+        else:
+            segments.update(toothless.add_anatomy(findings, scan, normalisation, models))
         for task in (task.id for task in tasks_of("segmentation", CBCT) if task.id in models and task.id not in tasks):
             segments.update(add_structures(findings, scan, models[task]))
             tasks.append(task)
-    panorama = None
-    if normalisation and sides_are_known and (findings.teeth or findings.missing):
-        step("Drawing the panoramic view")
+    if normalisation and findings.missing and not panorama:
         panorama = along_arch(scan, normalisation, findings)
     apply_rules(findings, ScanOutlines(findings.frame, lambda: segments, shapes))
     if grid.spacing.max() > validation.COARSE_VOXEL_MM:
@@ -100,22 +111,6 @@ def analyse(
     findings.teeth.sort(key=lambda tooth: tooth.fdi or 99)
     findings.models, findings.device = models.describe(tasks), models.device(tasks)
     return Result(findings, image, segments, panorama)
-
-
-def _anatomy(findings: ScanFindings, scan: Volume, normalisation: Normalisation, models: Models) -> dict[str, Volume]:
-    if findings.teeth or findings.artificial:
-        return anatomy.add_anatomy(findings, scan, normalisation, findings.frame, models)
-    segments = anatomy.add_anatomy(findings, scan, normalisation, None, models)
-    if frame := toothless.frame_from_canals(findings):
-        findings.frame = frame
-        toothless.chart_places(findings, segments)
-    elif segments:
-        middle = np.mean([own.grid.center for own in segments.values()], axis=0)
-        if head_axes(scan, middle, normalisation, models["cbct-orientation"])[1]:
-            findings.warnings.append(charting.UNKNOWN_SIDES)
-            findings.items.clear()
-            return {}
-    return segments
 
 
 def _empty_slices(grid: Grid, frame: HeadFrame) -> list[Slice]:

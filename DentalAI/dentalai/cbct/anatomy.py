@@ -1,11 +1,13 @@
 """The jaws, the maxillary sinuses and the mandibular canals of a scan."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import ndimage
 
 from dentalai.cbct import canals
 from dentalai.cbct.intensity import Normalisation
-from dentalai.findings import Finding, ScanFindings
+from dentalai.findings import Finding
 from dentalai.geometry import Array, Box, Grid
 from dentalai.imaging.head_frame import HeadFrame
 from dentalai.imaging.tubes import tube_map
@@ -24,13 +26,14 @@ _LEAST_SHARE = {"mandible": 0.15, "maxilla": 0.02}
 _LEAST_SINUS_MM3 = 250.0
 
 
-def add_anatomy(
-    findings: ScanFindings, scan: Volume, normalisation: Normalisation, frame: HeadFrame | None, models: Models
-) -> dict[str, Volume]:
-    """Add a finding for each that is in view, and return their probability maps by ID.
+class Outlined(NamedTuple):
+    items: list[Finding]
+    #: Their probability maps, by ID.
+    segments: dict[str, Volume]
 
-    Without a frame, the whole scan is read.
-    """
+
+def outline(scan: Volume, normalisation: Normalisation, frame: HeadFrame | None, models: Models) -> Outlined:
+    """Each structure that is in view. Without a frame, the whole scan is read."""
     model = models["cbct-anatomy"]
     grid = Grid.covering(_in_view(scan.grid, frame), model.card.preprocessing["voxel_mm"], model.side_multiple)
     image = normalisation.view(scan, grid)
@@ -40,16 +43,16 @@ def add_anatomy(
     if logits.keys() >= {*SINUSES}:
         found.update(_by_side(logits, SINUSES, grid, _LEAST_SINUS_MM3 / grid.voxel_mm3, least_share=0.3))
     segments = {concept: own for concept, own in found.items() if own}
-    findings.items += [Finding(id=concept, concept=concept) for concept in segments]
+    items = [Finding(id=concept, concept=concept) for concept in segments]
     if logits.keys() >= {*CANALS} and "mandible" in segments:
         for concept, rough in _by_side(logits, CANALS, grid, 20, least_share=0).items():
             if rough and (
                 canal := canals.trace(concept, rough, scan, normalisation, segments["mandible"], models["cbct-canal"])
             ):
                 canal.measure_course()
-                findings.items.append(canal)
+                items.append(canal)
                 segments[concept] = tube_map(np.array(canal.points), canal.radii_mm)
-    return segments
+    return Outlined(items, segments)
 
 
 def _in_view(scan: Grid, frame: HeadFrame | None) -> Box:

@@ -59,4 +59,5 @@ class Normalisation:
         np.clip(image, self.soft + INPUT_RANGE[0] * span, self.soft + INPUT_RANGE[1] * span, out=image)
         image -= self.soft
         image /= span
-        return np.asarray(np.where(image < INPUT_RANGE[0] + 1e-3, np.float32(INPUT_RANGE[0]), image))
+        image[image < INPUT_RANGE[0] + 1e-3] = INPUT_RANGE[0]
+        return image

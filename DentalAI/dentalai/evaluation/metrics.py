@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 import torch
-from monai.metrics.confusion_matrix import compute_confusion_matrix_metric
-from monai.metrics.rocauc import compute_roc_auc
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 from scipy import stats
 
 from dentalai.geometry import Array
+from dentalai.system.monai_library import compute_confusion_matrix_metric, compute_roc_auc
 
 #: A value, with the `low` and `high` ends of its 95 % interval if it has one.
 Figure = dict[str, float]

@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
-from monai.metrics.hausdorff_distance import compute_hausdorff_distance
-from monai.metrics.surface_dice import compute_surface_dice
 
 from dentalai.datasets.cases import Case, ScanCase
 from dentalai.evaluation.matching import CaseScore
@@ -15,6 +13,7 @@ from dentalai.findings.result import AnyResult
 from dentalai.geometry import Array
 from dentalai.imaging.segments import label_map, lattice_around
 from dentalai.periapical.classes import BACKGROUND
+from dentalai.system.monai_library import compute_hausdorff_distance, compute_surface_dice
 
 #: Two surfaces agree where they are this near: in a scan in millimetres, and on a radiograph in pixels.
 _TOLERANCE = {"mm": 1.0, "px": 3.0}

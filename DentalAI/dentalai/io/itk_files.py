@@ -3,6 +3,7 @@
 import errno
 import math
 import os
+import threading
 from pathlib import Path
 
 import SimpleITK as sitk
@@ -10,6 +11,8 @@ import SimpleITK as sitk
 from dentalai.imaging.validation import check_size
 
 _NIFTI_HEADER_BYTES = 352
+# The C library under ITK's NRRD writer keeps global state.
+_WRITING = threading.Lock()
 
 
 def header_of(path: Path) -> sitk.ImageFileReader:
@@ -30,7 +33,8 @@ def write_image(image: sitk.Image, path: Path, *, compressed: bool = True) -> No
     """As `.nrrd` or `.nii.gz`. ITK may leave a file cut short, with no error, when the disk fills up."""
     expected = math.prod(image.GetSize()) * voxel_bytes(image) + (0 if path.suffix == ".nrrd" else _NIFTI_HEADER_BYTES)
     try:
-        sitk.WriteImage(image, str(path), useCompression=compressed, compressionLevel=1)
+        with _WRITING:
+            sitk.WriteImage(image, str(path), useCompression=compressed, compressionLevel=1)
     except RuntimeError as error:
         raise _not_written(path) from error
     if _data_bytes(path, compressed) != (expected % 2**32 if compressed else expected):

@@ -111,6 +111,8 @@ def _read_tiff(file: IO[bytes]) -> Radiograph:
         if page.compression not in tifffile.TIFF.DECOMPRESSORS:
             name = getattr(page.compression, "name", page.compression)
             raise DentalAIError(f"its compression, {name}, is one that DentalAI does not read; save it as PNG")
+        if np.add(page.dataoffsets, page.databytecounts).max() > tiff.filehandle.size:  # tifffile would pad it
+            raise DentalAIError("it is damaged or incomplete")
         pixels = np.moveaxis(page.asarray(), 0, -1) if page.axes[0] == "S" else page.asarray()
         if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None:
             pixels = page.colormap.T[grey(pixels)]

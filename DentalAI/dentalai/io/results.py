@@ -1,7 +1,10 @@
 """The folder of a result."""
 
 import json
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PIL import Image
@@ -44,17 +47,29 @@ def fill(
     if findings.signature and not result.is_scan:  # its segments are about to be written on this grid
         findings.signature = replace(findings.signature, grid=grid)
     (folder / FINDINGS_FILE).write_text(json.dumps(findings.to_dict(), allow_nan=False), encoding="utf-8")
-    if not isinstance(findings, ScanFindings):
-        write_outlines(folder / SEGMENTS_FILE, result.shown_masks, grid, findings.style, packed=packed)
-    else:
-        for group, segments in result.groups.items() if findings.method == "volume" else ():
-            if segments or GROUP_FILES[group] == SEGMENTS_FILE:
-                write_segmentation(folder / GROUP_FILES[group], segments, grid, findings.style, packed=packed)
-        if result.panorama:
+    with ThreadPoolExecutor(2) as pool:
+        writing = [pool.submit(write) for write in _segment_writers(folder, result, packed)]
+        if result.panorama and isinstance(findings, ScanFindings):
             panorama = Image.fromarray(with_margins(result.panorama.pixels))
             write_numbers(panorama, findings)
             panorama.save(folder / PANORAMA_FILE, compress_level=1)
-    if with_overview:
-        captioned(overview_picture(result), findings.summary()).save(folder / OVERVIEW_FILE, compress_level=1)
+        if with_overview:
+            captioned(overview_picture(result), findings.summary()).save(folder / OVERVIEW_FILE, compress_level=1)
+    for file in writing:
+        file.result()
     if exports:
         exports.write(folder, result)
+
+
+def _segment_writers(folder: Path, result: AnyResult, packed: bool) -> list[Callable[[], None]]:
+    """One for each file."""
+    findings, grid = result.findings, result.image.grid
+    if not isinstance(findings, ScanFindings):
+        return [
+            partial(write_outlines, folder / SEGMENTS_FILE, result.shown_masks, grid, findings.style, packed=packed)
+        ]
+    return [
+        partial(write_segmentation, folder / GROUP_FILES[group], segments, grid, findings.style, packed=packed)
+        for group, segments in result.groups.items()
+        if findings.method == "volume" and (segments or GROUP_FILES[group] == SEGMENTS_FILE)
+    ]

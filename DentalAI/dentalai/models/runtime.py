@@ -113,8 +113,13 @@ def cpu_runner(folder: Path, card: Card, precision: str = "f32") -> Runner:
         return torch_runner(folder, card, "cpu")
     core = import_openvino().Core()
     graph = core.read_model(card.checked_bytes(folder, GRAPH_FILE))
-    request = core.compile_model(graph, "CPU", {"INFERENCE_PRECISION_HINT": precision}).create_infer_request()
-    return lambda batch: _joined(request.infer(one[None], share_inputs=True).to_tuple() for one in batch)
+    compiled = core.compile_model(graph, "CPU", {"INFERENCE_PRECISION_HINT": precision})
+
+    def run(one: Array) -> tuple[Array, ...]:
+        """A request of its own lets its outputs be kept without a copy."""
+        return tuple(compiled.create_infer_request().infer(one[None], share_inputs=True, share_outputs=True).values())
+
+    return lambda batch: run(batch[0]) if len(batch) == 1 else _joined(map(run, batch))
 
 
 def torch_runner(folder: Path, card: Card, device: str) -> Runner:

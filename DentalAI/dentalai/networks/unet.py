@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from monai.networks.nets.basic_unet import BasicUNet
 from torch import Tensor, nn
 from torch.nn import functional as F
+
+from dentalai.system.monai_library import BasicUNet
 
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {"widths": [64, 128, 256, 512, 1024, 64]},

@@ -47,5 +47,5 @@ def simulate_periapical(rng: np.random.Generator, head: Head, fdi: int) -> Intra
 
 def demo_periapical() -> IntraoralPhantom:
     rng = np.random.default_rng(3)
-    traits = Traits(absent=frozenset(), implants=frozenset(), metal=True, opening_mm=11, child=False)
+    traits = Traits(absent=frozenset(), implants=frozenset(), metal=True, opening_mm=11, child=False, braces=False)
     return simulate_periapical(rng, random_head(rng, traits), 46)

@@ -30,7 +30,7 @@ def separate(scan: Volume, localisation: Localisation, model: Model) -> Instance
     voxel_mm, thresholds = model.card.preprocessing["voxel_mm"], model.card.thresholds
     box = Box.bounding(localisation.points, localisation.frame.axes, _MARGIN_MM)
     grid = Grid.covering(box, voxel_mm, model.side_multiple)
-    image = localisation.normalisation.view(scan.around(box, voxel_mm), grid)
+    image = localisation.normalisation.view(scan.shrunk(voxel_mm), grid)
     logits = model(image[None, None])[0]
     tooth, core = expit(logits[:2])
     # A true surface is sharp. A wide band of doubt, or a thread, is dense bone past an apex, and is left out.
