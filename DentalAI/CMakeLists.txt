@@ -246,6 +246,7 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/phantom/tooth_rendering.py
   dentalai/radiograph.py
   dentalai/radiographs/__init__.py
+  dentalai/radiographs/calibration.py
   dentalai/radiographs/canonical_frame.py
   dentalai/radiographs/channels.py
   dentalai/radiographs/classifier.py

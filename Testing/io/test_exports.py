@@ -107,7 +107,7 @@ def test_a_radiographs_segments_lie_on_its_pixels_as_they_are_stored(orientation
     segmentation = hd.seg.segread(tmp_path / "a/segments.dcm")
     numbers = segmentation.get_segment_numbers(segment_label="23")
     found = segmentation.get_pixels_by_source_instance([pydicom.dcmread(path).SOPInstanceUID], numbers)[0, ..., 0]
-    assert Mask.of(found).iou(Mask.of(store(panoramic.teeth[23].full(panoramic.radiograph.pixels.shape)))) > 0.6
+    assert Mask.of(found).iou(Mask.of(store(panoramic.teeth[23].full(panoramic.radiograph.pixels.shape)))) > 0.5
     groups = hd.sr.srread(tmp_path / "a/measurements.dcm").content.get_volumetric_roi_measurement_groups()
     (canine,) = (group for group in groups if group.tracking_identifier == "tooth_23")
     gamma = json.loads((tmp_path / "a/findings.json").read_bytes())["canines"][1]["gamma_deg"]

@@ -18,6 +18,7 @@ from dentalai import teeth  # noqa: E402
 from dentalai.errors import DentalAIError  # noqa: E402
 from dentalai.findings import Lesion  # noqa: E402
 from dentalai.imaging.masks import Mask  # noqa: E402
+from dentalai.io.corrected import read_findings  # noqa: E402
 from dentalai.panoramic.analysis import analyse  # noqa: E402
 from dentalai.radiograph import to_space  # noqa: E402
 from dentalai.scene import nodes, views  # noqa: E402
@@ -240,6 +241,25 @@ def test_the_canines_figures_follow_their_lines(panel, result):
     panel.results.chart.buttons["tooth_23"].click()
     panel.results.unerupted.click()
     assert column(result.part("canines"), 1) == ["erupted", "erupted"]
+
+
+def test_a_line_of_known_length_gives_millimetres_and_an_impossible_one_changes_nothing(panel, logic, result, tmp_path):
+    section, d_px = panel.results, result.findings.canine(23).d_px
+    section.calibrate_button.click()
+    assert "first lay" in app.errors.pop()
+    section.line_button.click()
+    drag(result, "calibration", [[100, 100], [124, 132]])
+    section.length.setValue(100)
+    section.calibrate_button.click()
+    assert "could not be real" in app.errors.pop()
+    assert result.findings.canine(23).d_mm is None
+
+    section.length.setValue(10)
+    section.calibrate_button.click()
+    assert result.findings.canine(23).d_mm == pytest.approx(d_px / 4, abs=0.01)
+    exported = read_findings(logic.export(result, tmp_path, formats=["csv"]))
+    assert (exported.calibrated, exported.spacing) == (True, pytest.approx([0.25, 0.25]))
+    assert exported.canine(23).d_mm == pytest.approx(d_px / 4, abs=0.01)
 
 
 def test_a_saved_scene_opens_whole(logic, result, tmp_path):

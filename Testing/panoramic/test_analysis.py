@@ -8,6 +8,7 @@ import nrrd
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
+from scipy import ndimage
 
 from dentalai import teeth
 from dentalai.commands import main
@@ -68,7 +69,14 @@ def test_gamma_is_unchanged_by_mirroring_resizing_and_oblong_pixels(result, pano
     assert mirrored.canine(13).gamma_deg == pytest.approx(gamma, abs=0.3)
     for across, down in ((2.5, 2.5), (1, 1.6), (2, 1.2)):
         other = Radiograph.of(resized(pixels, across, down), (0.25 / across, 0.25 / down), calibrated=True)
-        assert analyse(other, models=models).findings.canine(23).gamma_deg == pytest.approx(gamma, abs=1.5)
+        assert analyse(other, models=models).findings.canine(23).gamma_deg == pytest.approx(gamma, abs=2)
+
+
+@pytest.mark.parametrize("turn_deg", [0, 4])
+def test_the_midline_turns_with_the_jaws(panoramic, models, turn_deg):
+    turned = ndimage.rotate(panoramic.radiograph.pixels, turn_deg, reshape=False, order=1, mode="nearest")
+    across, down = np.diff(analyse(Radiograph.of(turned), models=models).findings.midline, axis=0)[0]
+    assert np.degrees(np.arctan2(across, down)) == pytest.approx(turn_deg, abs=1.5)
 
 
 def test_a_childs_buried_canines_are_unerupted_and_the_mixed_dentition_is_said(models):

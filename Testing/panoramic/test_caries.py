@@ -45,7 +45,7 @@ def on_crown(panoramic, fdi, across, size=10, down=8):
 
 
 def test_a_speck_is_listed_only_at_a_higher_sensitivity(marking, panoramic):
-    findings = marking((on_crown(panoramic, 46, 0), 0.95), (on_crown(panoramic, 37, 0.1, size=4), 0.95))
+    findings = marking((on_crown(panoramic, 46, 0), 0.95), (on_crown(panoramic, 37, 0.1, size=3), 0.95))
     assert [lesion.fdi for lesion in findings.caries] == [46]
     assert [lesion.fdi for lesion in findings.caries_set_aside] == [37]
 

@@ -4,7 +4,6 @@ import numpy as np
 
 from dentalai.errors import WrongImageError
 from dentalai.findings.result import RadiographResult, Result
-from dentalai.geometry import Array
 from dentalai.imaging.resampling import exposed, whole
 from dentalai.models.runtime import Models
 from dentalai.models.tasks import tasks_of
@@ -14,6 +13,7 @@ from dentalai.panoramic.charting import chart
 from dentalai.panoramic.numbering import predict_and_refine
 from dentalai.radiograph import Radiograph
 from dentalai.radiographs import classifier
+from dentalai.radiographs.calibration import drop_if_impossible
 from dentalai.radiographs.preparation import new_findings
 from dentalai.radiographs.structures import add_structures
 from dentalai.terminology import PANORAMIC
@@ -31,8 +31,6 @@ _REFUSALS = {
 }
 # With few clear teeth to bear it out, the survey must be sure.
 _SURE, _CLEAR_SCORE, _ENOUGH_TEETH = 0.98, 0.5, 4
-# A unit of the frame is about 0.28 mm, or a third more at the detector. Far outside that, the stated spacing is wrong.
-_UNIT_RANGE_MM = (0.17, 0.55)
 
 
 def analyse(radiograph: Radiograph, *, models: Models | None = None, anyway: bool = False) -> RadiographResult:
@@ -66,10 +64,8 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
         if not anyway:
             raise WrongImageError(_REFUSALS["other"])
         findings.warnings.append("The image was not recognised as a panoramic, so these results may all be wrong.")
-    if findings.calibrated and not _is_plausible(prediction.frame.scale * radiograph.spacing):
-        findings.calibrated = False
-        findings.warnings.append("The stated pixel size does not fit a jaw, so sizes are in pixels.")
     masks, unerupted = chart(findings, prediction, placed, field)
+    drop_if_impossible(findings)
     find_caries(findings, pixels, masks, unerupted, prediction.frame, models["panoramic-caries"])
 
     installed = []
@@ -87,7 +83,3 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
     if "canine-resorption" not in installed:
         findings.not_assessed.append("Root resorption beside an impacted canine: it needs CBCT.")
     return Result(findings, radiograph, masks)
-
-
-def _is_plausible(unit_mm: Array) -> bool:
-    return bool(_UNIT_RANGE_MM[0] < np.sqrt(unit_mm.prod()) < _UNIT_RANGE_MM[1])

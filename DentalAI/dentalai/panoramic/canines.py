@@ -49,14 +49,23 @@ def draw_lines(findings: RadiographFindings, crowned: Mapping[int, Mask], frame:
         occlusal = frame.to_image(np.array([[-120, -6], [120, -6]]))
         occlusal[:, 1] = np.median(edges) if edges else occlusal[:, 1]
         findings.occlusal_line_from = "the image's horizontal, as one side has no upper molar or premolar"
-    if {11, 21} <= crowned.keys():
-        tip, apex = np.mean([axis_of(fdi, crowned[fdi], spacing) for fdi in (11, 21)], 0)
-        up = unit((apex - tip) * spacing)
-    else:
-        tip, up = frame.origin, unit((occlusal[1] - occlusal[0]) * spacing)[::-1] * (1, -1)
+    incisors = [axis_of(fdi, crowned[fdi], spacing)[0] for fdi in (11, 21) if {11, 21} <= crowned.keys()]
+    tip, up = np.mean(incisors, 0) if incisors else frame.origin, _upward(crowned, spacing)
     length = frame.scale[1] * spacing[1]
     findings.occlusal_line = occlusal.tolist()
     findings.midline = (tip + np.outer((130, -25), up * length / spacing)).tolist()
+
+
+def _upward(crowned: Mapping[int, Mask], spacing: Array) -> Array:
+    """At right angles to the lines that join each back tooth to its partner. Incisors lean too often to tell it."""
+    right = [fdi for fdi in crowned if not teeth.is_left(fdi) and teeth.position(fdi) in _CUSP_TEETH]
+    across = [
+        (crowned[teeth.mirrored(fdi)].points.mean(0) - crowned[fdi].points.mean(0)) * spacing
+        for fdi in right
+        if teeth.mirrored(fdi) in crowned
+    ]
+    slope = np.median([np.arctan2(down, along) for along, down in across]) if across else 0.0
+    return np.array([np.sin(slope), -np.cos(slope)])
 
 
 def _mesial_cusp(fdi: int, outline: Mask) -> Array:

@@ -15,6 +15,7 @@ from dentalai.periapical.classes import CLASSES
 from dentalai.periapical.rules import apply_rules
 from dentalai.radiograph import Radiograph
 from dentalai.radiographs import classifier
+from dentalai.radiographs.calibration import drop_if_impossible
 from dentalai.radiographs.mounts import MOST_IMAGES, films_in
 from dentalai.radiographs.preparation import new_findings
 from dentalai.radiographs.structures import add_structures
@@ -29,8 +30,6 @@ _NOT_INTRAORAL = "it does not look like a periapical or bitewing radiograph"
 _LEAST_AGREEMENT = ((0.8, 0.98, 0.99), (0.75, 0.55, 0.0))
 # Labels are decided on a grid no finer than this, which is far finer than the model's.
 _FINEST = 1100
-# A sensor's long side is 25 to 55 mm, and an occlusal film's 76.
-_FILM_RANGE_MM = (15, 90)
 
 
 def analyse(radiograph: Radiograph, *, models: Models | None = None, anyway: bool = False) -> RadiographResult:
@@ -61,10 +60,7 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
     if any(negative for _, negative in films):
         findings.warnings.append("The image is a negative, and was inverted for the analysis.")
     findings.images = [rectangle.tolist() for rectangle, _ in films]
-    longest_mm = max(((rectangle[2:] - rectangle[:2]) * radiograph.spacing).max() for rectangle, _ in films)
-    if findings.calibrated and not _FILM_RANGE_MM[0] < longest_mm < _FILM_RANGE_MM[1]:
-        findings.calibrated = False
-        findings.warnings.append("The stated pixel size does not fit a sensor, so areas are in pixels.")
+    drop_if_impossible(findings)
 
     drawn = model.card.thresholds.get("drawn", model.card.classes[1:])
     masks = {name: mask for name in drawn if (mask := Mask.of(labels == model.card.classes.index(name))).area}

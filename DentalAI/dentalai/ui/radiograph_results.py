@@ -22,6 +22,13 @@ class RadiographResults(ChartSection):
         self.lines.clicked.connect(widgets.guarded(self._show_lines))
         self._corrections = widgets.row(self.number_choice, self.renumber_button, self.delete_button)
         self._tools = widgets.row(self.outline_button, self.lines, self.unerupted, even=True)
+        self.line_button = widgets.button("Known length", self._show_line, "Drag this line onto a ball or an implant.")
+        self.length = qt.QDoubleSpinBox()
+        self.length.setRange(0.5, 300)
+        self.length.setValue(5)
+        self.length.setSuffix(" mm")
+        self.calibrate_button = widgets.button("Calibrate", self._calibrate, "Take the line to be this long.")
+        self._calibration = widgets.row(self.line_button, self.length, self.calibrate_button, even=True)
         self.areas = widgets.label()
         for widget in (
             self.result_choice,
@@ -31,6 +38,7 @@ class RadiographResults(ChartSection):
             self.details,
             self._corrections,
             self._tools,
+            self._calibration,
             self.caries.widget,
             self.limits,
         ):
@@ -49,6 +57,7 @@ class RadiographResults(ChartSection):
         ):
             widget.setVisible(panoramic)
         self._tools.setVisible(result is not None)
+        self._calibration.setVisible(result is not None)
         self.areas.setVisible(result is not None and not panoramic)
         if result is None:
             return
@@ -78,3 +87,11 @@ class RadiographResults(ChartSection):
     def _show_lines(self) -> None:
         if result := self._workspace.shown:
             result.show_lines(self.lines.isChecked())
+
+    def _show_line(self) -> None:
+        if result := self._workspace.shown:
+            result.show_calibration_line()
+
+    def _calibrate(self) -> None:
+        if result := self._workspace.shown:
+            result.calibrate(self.length.value)

@@ -23,6 +23,7 @@ from dentalai.io.overview.radiograph import LINE_COLOUR
 from dentalai.io.tables import tables
 from dentalai.panoramic import canines
 from dentalai.radiograph import TURNS, from_space, to_space
+from dentalai.radiographs import calibration
 from dentalai.scene import nodes, segmentations
 from dentalai.scene.markups import add_line, points_of, set_points
 from dentalai.scene.nodes import Node
@@ -32,13 +33,14 @@ from dentalai.scene.result import ResultNode
 from dentalai.worker.parent import Steps
 
 _GRID = "Grid"
+_CALIBRATION = "calibration"
 _LESION_FILL = 0.6
 _LINES = ("occlusal_line", "midline", "axis_13", "axis_23")
 
 
 class RadiographSceneResult(ResultNode):
     """Its parts are `segmentation`, `numbers`, the tables `teeth`, `caries`, `canines` and `areas`, and the lines
-    `occlusal_line`, `midline`, `axis_13` and `axis_23`. Teeth are named by FDI number or by ID.
+    `occlusal_line`, `midline`, `axis_13`, `axis_23` and `calibration`. Teeth are named by FDI number or by ID.
     """
 
     KIND = "radiograph"
@@ -87,6 +89,25 @@ class RadiographSceneResult(ResultNode):
         if fdi not in canines.CANINES:
             raise DentalAIError(f"only 13 and 23 are assessed for eruption, not {fdi}")
         self._tooth(fdi).erupted = erupted
+        self._apply_rules()
+
+    def show_calibration_line(self) -> Node:
+        """The line to lay along something of known length. It starts in the middle of the image."""
+        if not self.part(_CALIBRATION):
+            self.adopt(_CALIBRATION, add_line("Known length", LINE_COLOUR))
+            ends = np.array([(0.4, 0.5), (0.6, 0.5)]) * self.findings.size
+            set_points(self.part(_CALIBRATION), to_space(self.grid, ends))
+        self.part(_CALIBRATION).SetDisplayVisibility(True)
+        return self.part(_CALIBRATION)
+
+    def calibrate(self, length_mm: float) -> None:
+        """Give all sizes in millimetres, from the true length of the calibration line."""
+        line = self.part(_CALIBRATION)
+        if not line or line.GetNumberOfControlPoints() != 2:
+            raise DentalAIError("first lay the calibration line along something of known length")
+        self._take_in_undo()
+        calibration.calibrate(self.findings, from_space(self.grid, points_of(line)), length_mm)
+        line.SetName(f"{length_mm:g} mm")
         self._apply_rules()
 
     def set_caries_threshold(self, threshold: float) -> None:
@@ -171,7 +192,7 @@ class RadiographSceneResult(ResultNode):
         self.store()
 
     def _drawn(self) -> list[Node]:
-        return list(filter(None, map(self.part, ("segmentation", "labels", "numbers"))))
+        return list(filter(None, map(self.part, ("segmentation", "labels", "numbers", _CALIBRATION))))
 
     @contextmanager
     def _relisting(self) -> Iterator[None]:
