@@ -1,6 +1,7 @@
 """What both methods do with their numbers: hold back the unsafe ones, and account for those not given."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -24,6 +25,9 @@ _SURELY_TOOTH, _UNEXPLAINED_MM3 = 0.8, 100
 
 # The median length of a mouth's teeth is 19 to 26 mm, and its last molars stand 50 to 65 mm apart.
 _SHORTEST_MM, _LONGEST_MM, _NARROWEST_ARCH_MM, _LEAST_TEETH_FOR_SIZE = 16.8, 29.5, 46.0, 4
+
+#: A gap has closed if its teeth stand this much nearer than they would with the absent ones between them.
+_CLOSED_BY_MM = 3.5
 
 _DOUBTS_OF_NUMBER = ("may be {teeth} instead", "doubtful number")
 
@@ -126,6 +130,8 @@ def conclude(findings: ScanFindings, localisation: Localisation | None) -> None:
         findings.warnings.append(WRONG_ORIENTATION if localisation.contradicts_header else DOUBTFUL_ORIENTATION)
     if findings.mixed_dentition:
         findings.warnings.append(MIXED_DENTITION)
+    for jaw in teeth.JAWS:
+        _doubt_closed_gaps(findings, localisation, jaw)
     free = set(teeth.PERMANENT) - {tooth.fdi for tooth in findings.teeth}
     findings.undetermined = sorted(free & {*findings.undetermined, *_unexplained(findings, localisation)})
     for fdi in sorted(free - set(findings.undetermined)):
@@ -134,6 +140,24 @@ def conclude(findings: ScanFindings, localisation: Localisation | None) -> None:
         else:
             (findings.missing if _is_surely_empty(findings, fdi) else findings.undetermined).append(fdi)
     findings.undetermined.sort()
+
+
+def _doubt_closed_gaps(findings: ScanFindings, localisation: Localisation, jaw: teeth.Jaw) -> None:
+    """Where a number is skipped with no room for its tooth, only counting along the whole arch can bear that out."""
+    row = teeth.ARCH[jaw]
+    standing = [tooth for tooth in map(findings.tooth, row) if tooth]
+    widths = np.array([teeth.width_mm(fdi) for fdi in row])
+    middles = dict(zip(row, np.cumsum(widths) - widths / 2, strict=True))
+    is_closed = any(
+        np.linalg.norm(findings.frame.to_head(a.box.center)[:2] - findings.frame.to_head(b.box.center)[:2])
+        < middles[b.fdi] - middles[a.fdi] - _CLOSED_BY_MM
+        for a, b in pairwise(standing)
+        if a.fdi and b.fdi and row.index(b.fdi) > row.index(a.fdi) + 1
+    )
+    first_molars = np.array([place_of(findings, fdi)[0] for fdi in (row[2], row[-3])])
+    if is_closed and not localisation.shows(findings.frame.from_head(first_molars)).all():
+        for tooth in (tooth for tooth in standing if not tooth.review):
+            tooth.review.append(Reason("doubtful number"))
 
 
 def _is_in_view(findings: ScanFindings, localisation: Localisation, fdi: int) -> bool:
@@ -147,10 +171,12 @@ def _is_in_view(findings: ScanFindings, localisation: Localisation, fdi: int) ->
 
 
 def _is_surely_empty(findings: ScanFindings, fdi: int) -> bool:
-    """It is not, if the number of a tooth on either side of it is in doubt."""
+    """It is not if the number of a tooth on either side is in doubt, or if the row ends there at the scan's edge."""
     row = teeth.ARCH[teeth.jaw_of(fdi)]
     sides = (row[row.index(fdi) :: -1], row[row.index(fdi) :])
     nearest = [next(filter(None, map(findings.tooth, side)), None) for side in sides]
+    if None in nearest and teeth.position(fdi) <= 5 and any(tooth and tooth.cut_off for tooth in nearest):
+        return False
     return not any(reason.template in _DOUBTS_OF_NUMBER for tooth in nearest if tooth for reason in tooth.review)
 
 

@@ -11,7 +11,7 @@ from dentalai.geometry import Box
 from dentalai.volume import Volume
 
 #: A restoration is charted where this much of it is this sure, since a false one costs more than a missed one.
-_LEAST_MM3 = {"root_canal_filling": 3.0, "filling": 6.0, "crown": 45.0}
+_LEAST_MM3 = {"root_canal_filling": 3.0, "filling": 20.0, "crown": 45.0}
 _SURE = 0.8
 _LEAST_PULP_MM3 = 1.0
 

@@ -9,6 +9,7 @@ from dentalai import teeth
 from dentalai.cbct import arch, charting, zones
 from dentalai.cbct.localisation import Localisation
 from dentalai.cbct.morphometry import ToothMorphometry
+from dentalai.cbct.outlines import closest_pair
 from dentalai.cbct.volume.candidates import Candidate
 from dentalai.cbct.volume.contents import add_contents
 from dentalai.cbct.volume.instances import Instances, separate
@@ -24,6 +25,13 @@ _LEAST_TOOTH_MM3 = 60.0
 _LEAST_CUT_HEIGHT_MM = 7.5
 #: A crown this much further from the bite than its neighbours' has not erupted.
 _UNERUPTED_MM = 4.5
+#: A crown this near to a tooth of the other jaw has erupted.
+_BITE_MM = 2.0
+#: How steeply the bite may rise toward the back.
+_SPEE = 0.1
+#: What the field of view leaves of a tooth is a fragment below this volume for each millimetre of its usual width, and
+#: may lie on its side only above this length.
+_FRAGMENT_MM2, _LYING_MM = 36.0, 15.0
 #: A tooth with two pieces of this size, as metal can leave it, scores no more than this.
 _PIECE_MM3, _IN_PIECES_SCORE = 25.0, 0.6
 
@@ -69,6 +77,8 @@ def detect(
     for tooth, candidate in zip(findings.teeth, candidates, strict=True):
         tooth.erupted = candidate not in unerupted
         segments[tooth.id] = _probability_map(candidate, instances)
+        if tooth.fdi and not tooth.review and _is_fragment(candidate):
+            tooth.review.append(Reason("little of it is in view"))
         if _is_in_pieces(segments[tooth.id]):
             tooth.review.append(Reason("its outline is in pieces"))
             tooth.score = min(tooth.score, _IN_PIECES_SCORE)
@@ -91,22 +101,38 @@ def _is_in_pieces(outline: Volume) -> bool:
 
 
 def _depth_from_bite(candidate: Candidate, candidates: list[Candidate]) -> float:
-    """How much further from the bite the body starts than the teeth around it."""
+    """How much further from the bite the body starts than the teeth around it, whether the bite is flat or curved."""
     rootward = arch.rootward(candidate.jaw)
-
-    def start(other: Candidate) -> float:
-        spee = 0.1 * max(other.center[1], 0) * rootward[2]  # the bite curves upward at the back
-        return float((other.points @ rootward).min() - spee)
-
     others = [other for other in candidates if other.jaw == candidate.jaw and other is not candidate]
     nearest = sorted(others, key=lambda other: float(np.linalg.norm(other.crown[:2] - candidate.crown[:2])))[:6]
-    return start(candidate) - float(np.percentile([start(other) for other in nearest], 25)) if nearest else 0.0
+    if not nearest:
+        return 0.0
+    starts = np.array([(one.points @ rootward).min() for one in (candidate, *nearest)])
+    spee = np.array([_SPEE * max(one.center[1], 0) * rootward[2] for one in (candidate, *nearest)])
+    return float(min(own[0] - np.percentile(own[1:], 25) for own in (starts, starts - spee)))
 
 
 def _is_unerupted(candidate: Candidate, candidates: list[Candidate]) -> bool:
-    if candidate.kind == "primary" or candidate.tilt_deg > 65:
-        return candidate.kind != "primary"
-    return _depth_from_bite(candidate, candidates) > _UNERUPTED_MM and not _is_stump(candidate)
+    """A fragment at the edge of the scan has no axis, and its crown may be out of view."""
+    if candidate.kind == "primary" or _is_fragment(candidate):
+        return False
+    if candidate.tilt_deg > 65 and (not candidate.cut_off or candidate.length_mm > _LYING_MM):
+        return True
+    is_deep = _depth_from_bite(candidate, candidates) > _UNERUPTED_MM
+    return is_deep and not _is_stump(candidate) and not _bites(candidate, candidates)
+
+
+def _bites(candidate: Candidate, candidates: list[Candidate]) -> bool:
+    opposite = [other.points[::7] for other in candidates if other.jaw != candidate.jaw]
+    if not opposite:
+        return False
+    own, other = closest_pair(candidate.points[::7], np.vstack(opposite))
+    return bool(np.linalg.norm(own - other) < _BITE_MM)
+
+
+def _is_fragment(candidate: Candidate) -> bool:
+    width_mm = teeth.width_mm(teeth.ARCH[candidate.jaw][int(candidate.evidence.argmax())])
+    return candidate.cut_off and candidate.volume_mm3 < _FRAGMENT_MM2 * width_mm
 
 
 def _is_stump(candidate: Candidate) -> bool:
