@@ -21,6 +21,7 @@ TASKS = ("cbct-anatomy", "cbct-canal")
 
 #: What is outlined of a whole head, in head coordinates. It holds the mandible of an open mouth, and the sinuses.
 _WINDOW = Box(np.array([0.0, 17, 4]), np.eye(3), np.array([136.0, 124, 128]))
+_USUAL_TILT_DEG = 12
 #: A piece that is smaller than this share of a jaw's largest is something else, such as the hyoid or a stone.
 _LEAST_SHARE = {"mandible": 0.15, "maxilla": 0.02}
 _LEAST_SINUS_MM3 = 250.0
@@ -56,11 +57,14 @@ def outline(scan: Volume, normalisation: Normalisation, frame: HeadFrame | None,
 
 
 def _in_view(scan: Grid, frame: HeadFrame | None) -> Box:
-    low, high = scan.corners.min(0), scan.corners.max(0)
-    if frame:
-        middles = frame.from_head(_WINDOW.center + np.vstack([_WINDOW.axes, -_WINDOW.axes]) * _WINDOW.size / 2)
-        low, high = np.maximum(low, middles.min(0)), np.minimum(high, middles.max(0))
-    return Box.bounding([low, high])
+    """A box that is turned with the head holds more voxels, so it is turned only if the head is far from level."""
+    if frame is None:
+        return Box.bounding(scan.corners)
+    axes = frame.axes if np.diag(frame.axes).min() < np.cos(np.radians(_USUAL_TILT_DEG)) else np.eye(3)
+    middles = frame.from_head(_WINDOW.center + np.vstack([_WINDOW.axes, -_WINDOW.axes]) * _WINDOW.size / 2) @ axes.T
+    corners = scan.corners @ axes.T
+    low, high = np.maximum(corners.min(0), middles.min(0)), np.minimum(corners.max(0), middles.max(0))
+    return Box.bounding(np.array([low, high]) @ axes, axes)
 
 
 def _by_side(

@@ -14,11 +14,11 @@ from dentalai.imaging.tubes import evenly, smoothed, tangents
 _SMOOTHING_MM, _BEYOND_MM = 5.0, 9.0
 
 
-def section_axes(along: Array, *, left: bool) -> Array:
+def section_axes(along: Array, *, left: bool, head_left: Array) -> Array:
     """Toward the cheek, upward, and `along` the canal toward the ramus. A right canal then looks like a left one."""
     side = 1 if left else -1
     along = along / np.linalg.norm(along, axis=-1, keepdims=True)
-    buccal = side * (np.array([1.0, 0, 0]) - along * along[..., :1])
+    buccal = side * (head_left - along * (along @ head_left)[..., None])
     buccal /= np.linalg.norm(buccal, axis=-1, keepdims=True)
     return np.stack([buccal, side * np.cross(buccal, along), along], -2)
 
@@ -32,7 +32,7 @@ class Straightened:
     grid: Grid
 
     @classmethod
-    def along(cls, path: Array, voxel_mm: float, sides: tuple[int, int], multiple: int, *, left: bool) -> Straightened:
+    def along(cls, path: Array, voxel_mm: float, sides: tuple[int, int], multiple: int, *, left: bool, head_left: Array) -> Straightened:
         """`path` starts at the front, and its points are a millimetre apart."""
         # The mental canal turns out to the cheek, and must not take the sections with it.
         trimmed = path[4:] if len(path) > 20 else path
@@ -42,7 +42,7 @@ class Straightened:
         centers = evenly(np.vstack([course[0] - front_mm * first, course, course[-1] + _BEYOND_MM * last]), voxel_mm)
         centers = np.pad(centers, ((0, -len(centers) % multiple), (0, 0)), "reflect", reflect_type="odd")
         grid = Grid.around((0, 0, (len(centers) - 1) / 2 * voxel_mm), (len(centers), *sides), voxel_mm)
-        return cls(centers, section_axes(tangents(smoothed(centers, 4)), left=left), grid)
+        return cls(centers, section_axes(tangents(smoothed(centers, 4)), left=left, head_left=head_left), grid)
 
     def indices_in(self, scan: Grid) -> Array:
         """Where each voxel of the stack lies in a scan, with shape (3, *grid.shape)."""

@@ -10,7 +10,7 @@ from dentalai.cbct.channels import INPUT_RANGE
 from dentalai.cbct.intensity import Normalisation
 from dentalai.cbct.mental_foramen import NO_TISSUE, to_mental_foramen
 from dentalai.findings import Canal
-from dentalai.geometry import Array, axes_from
+from dentalai.geometry import Array, axes_from, unit
 from dentalai.imaging.tubes import evenly, lengths_along, tangents
 from dentalai.models.runtime import Model
 from dentalai.volume import Volume
@@ -22,29 +22,37 @@ _RADII_MM = (0.9, 2.4)
 #: units of dentin) in this share of the directions around it.
 _SURE, _WALL_CONTRAST, _WALL_SHARE = 0.7, 0.1, 0.6
 _SHORTEST_STRETCH_MM = 3
+_SHORTEST_TRUSTED_MM = 9
 _LONGEST_OVERRUN_MM = 12
+_MOST_PASSES = 2
 
 
 def trace(
     concept: str, rough: Volume, scan: Volume, normalisation: Normalisation, mandible: Volume, model: Model
 ) -> Canal | None:
-    """`rough` is the canal as the network of the jaws sees it. None if that is too little to follow."""
+    """`rough` is the canal as the network of the jaws sees it, on a grid that is about level with the head.
+
+    None if that is too little to follow.
+    """
     if (path := centre_line(rough)) is None:
         return None
     voxel_mm, (_, *sides) = model.card.preprocessing["voxel_mm"], model.card.preprocessing["patch"]
-    stack = Straightened.along(
-        _from_the_front(path), voxel_mm, tuple(sides), model.side_multiple, left=concept == "canal_left"
-    )
-    image = normalisation.sampled(scan, stack.indices_in(scan.grid))
-    probability = expit(model(image[None, None])[0, 0]) * (image > INPUT_RANGE[0])
-    field = Volume(probability, stack.grid)
+    left, head_left, path = concept == "canal_left", unit(rough.grid.steps[2]), _from_the_front(path)
+    for _ in range(_MOST_PASSES):
+        stack = Straightened.along(path, voxel_mm, tuple(sides), model.side_multiple, left=left, head_left=head_left)
+        image = normalisation.sampled(scan, stack.indices_in(scan.grid))
+        field = Volume(expit(model(image[None, None])[0, 0]) * (image > INPUT_RANGE[0]), stack.grid)
+        if (straight := centre_line(field)) is None:
+            return None
+        straight = straight if straight[0, 2] > straight[-1, 2] else straight[::-1]
+        path = stack.to_patient(straight[::-1])
+        if field.array[[0, -1]].max() < 0.5:  # the canal ends within these sections
+            break
 
     def in_mandible(points: Array) -> Array:
         return mandible.at(stack.to_patient(points.reshape(-1, 3))).reshape(points.shape[:-1])
 
-    if (straight := centre_line(field)) is None:
-        return None
-    straight = straight if straight[0, 2] > straight[-1, 2] else straight[::-1]
+    straight = _bridged(straight, field.at(straight) > _SURE)
     to_foramen = to_mental_foramen(straight, field, Volume(image, stack.grid), in_mandible)
     straight = straight if to_foramen is None else to_foramen
     path, sure = stack.to_patient(straight), field.at(straight) > _SURE
@@ -90,6 +98,18 @@ def set_course(canal: Canal, path: Array, radii_mm: Array, seen: Array) -> None:
 def _from_the_front(path: Array) -> Array:
     """The mental foramen is the lower and more forward end."""
     return path if (path[-1] - path[0]) @ (0, 1, 1) > 0 else path[::-1]
+
+
+def _bridged(straight: Array, sure: Array) -> Array:
+    """Where the canal is lost, the path keeps its course. A short piece between two such stretches may be marrow."""
+    trusted = ndimage.binary_opening(sure, np.ones(_SHORTEST_TRUSTED_MM, bool))
+    if not trusted.any():
+        return straight
+    known = np.flatnonzero(trusted)
+    between = np.arange(known[0], known[-1] + 1)
+    bridged = straight.copy()
+    bridged[between] = np.column_stack([np.interp(between, known, values) for values in straight[known].T])
+    return evenly(bridged, 1.0)
 
 
 def _steady(radii: Array, sure: Array) -> Array:

@@ -28,7 +28,10 @@ def centre_line(field: Volume) -> Array | None:
     edges = np.vstack([edges, *bridges])
     lengths = np.linalg.norm(points[edges[:, 0]] - points[edges[:, 1]], axis=1)
 
-    sure, by_length = np.flatnonzero(joined & (probability > 0.5)), _graph(edges, lengths, len(points))
+    # A gap adds no length, or a stray piece beside the tube would be taken for its end.
+    is_bridge = np.arange(len(edges)) >= len(edges) - len(bridges)
+    by_length = _graph(edges, np.where(is_bridge, 1e-3, lengths), len(points))
+    sure = np.flatnonzero(joined & (probability > 0.5))
     first = last = sure[0]
     for _ in range(2):
         first, last = last, sure[csgraph.dijkstra(by_length, False, last)[sure].argmax()]

@@ -100,7 +100,7 @@ def canal_samples(
             near = points[np.linalg.norm(points - chosen, axis=1) < 0.45 * voxel_mm * patch[0]]
             along = np.linalg.eigh(np.cov(near.T))[1][:, -1]
             along *= np.sign(along @ (0, 1, 1))
-            axes = tilt(rng, (7, 7, 10)) @ section_axes(along, left=side == "canal_left")
+            axes = tilt(rng, (7, 7, 10)) @ section_axes(along, left=side == "canal_left", head_left=np.eye(3)[0])
             center = near.mean(0) + rng.normal(0, (1.5, 1.5, 5)) @ axes
             grid = Grid.around(center, patch, voxel_mm * np.exp(rng.normal(0, _ZOOM)), axes)
             image, truth = view_of(rng, scan, grid, [side], cut_share=0.1)
