@@ -332,7 +332,7 @@ set(MODULE_PYTHON_SCRIPTS
   )
 
 set(MODULE_PYTHON_RESOURCES
-  Resources/Icons/DentalAI.png
+  Resources/Icons/${MODULE_NAME}.png
   Resources/Icons/DentalAISample-CBCT.png
   Resources/Icons/DentalAISample-panoramic.png
   Resources/Icons/DentalAISample-periapical.png

@@ -32,7 +32,9 @@ class Straightened:
     grid: Grid
 
     @classmethod
-    def along(cls, path: Array, voxel_mm: float, sides: tuple[int, int], multiple: int, *, left: bool, head_left: Array) -> Straightened:
+    def along(
+        cls, path: Array, voxel_mm: float, sides: tuple[int, int], multiple: int, *, left: bool, head_left: Array
+    ) -> Straightened:
         """`path` starts at the front, and its points are a millimetre apart."""
         # The mental canal turns out to the cheek, and must not take the sections with it.
         trimmed = path[4:] if len(path) > 20 else path

@@ -42,9 +42,9 @@ def trace(
         stack = Straightened.along(path, voxel_mm, tuple(sides), model.side_multiple, left=left, head_left=head_left)
         image = normalisation.sampled(scan, stack.indices_in(scan.grid))
         field = Volume(expit(model(image[None, None])[0, 0]) * (image > INPUT_RANGE[0]), stack.grid)
-        if (straight := centre_line(field)) is None:
+        if (line := centre_line(field)) is None:
             return None
-        straight = straight if straight[0, 2] > straight[-1, 2] else straight[::-1]
+        straight = line if line[0, 2] > line[-1, 2] else line[::-1]
         path = stack.to_patient(straight[::-1])
         if field.array[[0, -1]].max() < 0.5:  # the canal ends within these sections
             break

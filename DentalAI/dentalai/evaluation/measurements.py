@@ -28,6 +28,8 @@ def measurement_errors(result: ScanResult, case: ScanCase) -> dict[str, Ratio]:
             name = "ridge_width" if found.quantity.startswith("ridge_width") else found.quantity
             error = abs(found.value - true.value)
             rows.append({f"{name}_error_mm": (error, 1), f"{name}_within_half_mm": (int(error <= _WITHIN_MM), 1)})
+            if name == "canal_distance" and not found.doubt:
+                rows.append({"unflagged_canal_distance_error_mm": (error, 1)})
             if "course" in finding.attributes:
                 rows.append({"canal_course_right": (int(finding.attributes == true_finding.attributes), 1)})
     return summed(rows)

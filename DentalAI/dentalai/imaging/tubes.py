@@ -51,5 +51,5 @@ def tube_depth(grid: Grid, path: Array, radii_mm: ArrayLike) -> Array:
 
 def tube_map(path: Array, radii_mm: ArrayLike, voxel_mm: float = 0.4) -> Volume:
     """The tube as a probability map."""
-    grid = Grid.covering(Box.bounding(path, margin_mm=np.max(radii_mm) + 2 * voxel_mm), voxel_mm)
+    grid = Grid.covering(Box.bounding(path, margin_mm=float(np.asarray(radii_mm).max()) + 2 * voxel_mm), voxel_mm)
     return Volume((tube_depth(grid, path, radii_mm) / (2 * voxel_mm) + 0.5).clip(0, 1), grid)

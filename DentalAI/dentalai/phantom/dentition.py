@@ -245,7 +245,7 @@ def _late(rng: np.random.Generator, tooth: SimulatedTooth) -> SimulatedTooth:
     upper_molar = tooth.fdi in (17, 27)
     site = replace(tooth.site, tip=tooth.site.at(rng.uniform(5.5, 10), -rng.uniform(0, 2) * upper_molar))
     site = site.turned(rng.normal(0, 8), rng.normal(-12 if upper_molar else 8, 8), rng.normal(0, 10), about_mm=4.5)
-    return replace(tooth, site=site, erupted=False, span=(-1, rng.choice([rng.uniform(0.65, 0.95), 2.0])))
+    return replace(tooth, site=site, erupted=False, span=(-1, float(rng.choice([rng.uniform(0.65, 0.95), 2.0]))))
 
 
 def _unerupted_third_molar(rng: np.random.Generator, tooth: SimulatedTooth, *, young: bool) -> SimulatedTooth:

@@ -170,7 +170,7 @@ def _air_in(rng: np.random.Generator, sinuses: Array) -> Array:
     """What a thick lining, a cyst or fluid leaves of each sinus."""
     air, unevenness = Solid(GRID), 1 + 0.45 * smooth_noise(rng, GRID, 10)
     for side in _SIDES:
-        state = rng.choice(["clear", "lined", "cyst", "fluid", "filled"], p=[0.42, 0.28, 0.12, 0.08, 0.1])
+        state = str(rng.choice(["clear", "lined", "cyst", "fluid", "filled"], p=[0.42, 0.28, 0.12, 0.08, 0.1]))
         lining = {"clear": rng.uniform(0, 0.4), "lined": rng.uniform(1, 6), "filled": rng.uniform(7, 25)}.get(state, 1)
         own = sinuses - np.float32(lining) * unevenness.clip(0.1) * np.interp(_Z, (20, 45), (1, 0.45)).astype(
             np.float32

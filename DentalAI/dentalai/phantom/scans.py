@@ -88,4 +88,4 @@ def simulate(
 
 
 def demo_phantom() -> Phantom:
-    return simulate(2, DEMO_TRAITS, field_mm=(88, 76), tilt_deg=(6, 0, 0))
+    return simulate(5, DEMO_TRAITS, field_mm=(88, 76), tilt_deg=(6, 0, 0))

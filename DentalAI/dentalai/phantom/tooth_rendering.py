@@ -138,8 +138,8 @@ def _tooth_density(
     z = at[2]
     edge, crown_mm, length = look.edge_mm, tooth.shape.crown_mm, tooth.shape.size[2]
     value = rng.normal(1.04, 0.035) - rng.uniform(0, 0.22) * (z / length) ** 2
-    thickness = look.enamel_mm * (0.6 if tooth.kind == "primary" else 0.75 if teeth.is_anterior(tooth.fdi) else 1.1)
-    thickness = thickness * np.sqrt((1.3 * (1 - z / crown_mm)).clip(0))
+    thickest = look.enamel_mm * (0.6 if tooth.kind == "primary" else 0.75 if teeth.is_anterior(tooth.fdi) else 1.1)
+    thickness = thickest * np.sqrt((1.3 * (1 - z / crown_mm)).clip(0))
     value += (cover(thickness - depth, edge) * cover(crown_mm - z, 1.5)) * (look.enamel - value)
     if tooth.kind in ("implant", "pontic"):
         part = np.where((z > crown_mm) & (tooth.kind == "implant"), PART["implant"], PART["crown"])

@@ -38,6 +38,6 @@ def calibrate(findings: RadiographFindings, ends: Array, length_mm: float) -> No
 
 def _is_possible(findings: RadiographFindings, spacing: Array) -> bool:
     if findings.kind == PANORAMIC:
-        return bool(_UNIT_RANGE_MM[0] < np.sqrt((findings.frame[1] * spacing).prod()) < _UNIT_RANGE_MM[1])
+        return bool(_UNIT_RANGE_MM[0] < np.sqrt((spacing * findings.frame[1]).prod()) < _UNIT_RANGE_MM[1])
     films = np.array(findings.images)
     return bool(_FILM_RANGE_MM[0] < ((films[:, 2:] - films[:, :2]) * spacing).max() < _FILM_RANGE_MM[1])

@@ -122,7 +122,7 @@ def _crown_keys(jaw: teeth.Jaw, spans: dict[teeth.Jaw, Span]) -> Array:
     sign = arch.rootward(jaw)[2]
     depths = {other: sign * np.array(span) for other, span in spans.items()}
     start = max([depths.pop(jaw).min(), *(opposite.max() for opposite in depths.values())])
-    return np.sort(sign * (start + np.array([_KEY_INSET_MM, _CROWN_ZONE_MM - _KEY_INSET_MM])))
+    return np.asarray(np.sort(sign * (start + np.array([_KEY_INSET_MM, _CROWN_ZONE_MM - _KEY_INSET_MM]))))
 
 
 def _vetoed(found: Detections, localisation: Localisation) -> Detections:

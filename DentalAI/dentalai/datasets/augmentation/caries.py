@@ -77,7 +77,7 @@ def _crown_coordinates(inside: Array, is_upper: bool, pixels_per_unit: float) ->
 
 def _placement(rng: np.random.Generator, pattern: str, half_width: float) -> tuple[Array, Array, float]:
     """A lesion's centre and radii, across the crown and along it, and the share of the brightness that it takes."""
-    side, size = rng.choice([-1, 1]), rng.random() ** 1.5
+    side, size = float(rng.choice([-1, 1])), rng.random() ** 1.5
     if pattern == "proximal":
         center = (side * (half_width - rng.uniform(1, 4)), rng.uniform(11, 22))
         radii, loss = (4 + size * 0.7 * half_width, 4 + size * 6), rng.uniform(0.35, 0.8)

@@ -15,7 +15,7 @@ def other_picture(rng: np.random.Generator, shape: Shape) -> Array:
     image = makers[rng.choice(len(makers), p=(0.25, 0.3, 0.18, 0.2, 0.07))](rng, shape).astype(np.float32)
     if rng.random() < 0.2:  # symmetry alone makes no panoramic
         image = image + image[:, ::-1]
-    image = lettered(rng, unit_range(image), rng.choice([0, 0, 0, 0, 30]))
+    image = lettered(rng, unit_range(image), int(rng.choice([0, 0, 0, 0, 30])))
     return unit_range(blurred(image, rng.uniform(2, 6) if rng.random() < 0.2 else rng.uniform(0.3, 1.5)))
 
 

@@ -111,7 +111,7 @@ def _image(rng: np.random.Generator, pixels: Array, x: Array, y: Array, is_crop:
     is_equalised = rng.random() < 0.4
     if is_equalised:
         pixels = intensity.locally_equalised(rng, pixels, (1, 1) if is_crop else (8, 4))
-    mean, deviation = pixels[::4, ::4].mean(), pixels[::4, ::4].std()
+    mean, deviation = float(pixels[::4, ::4].mean()), float(pixels[::4, ::4].std())
     if is_crop and not is_equalised:
         mean, deviation = _USUAL_GREY
     image: Array = cv2.remap(pixels, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)

@@ -115,7 +115,7 @@ def _head(rng: np.random.Generator, anatomy: Anatomy) -> Array:
 
 def _other(rng: np.random.Generator, head: Array, aligned: AlignedPanoramic, size: Sequence[int]) -> Array:
     """Sections and projections of a skull, the edge of a panoramic, and things that are no radiograph."""
-    choice, axis = rng.random(), rng.integers(3)
+    choice, axis = rng.random(), int(rng.integers(3))
     if choice < 0.22:
         section = head.take(rng.integers(20, 90), axis)
         image = unit_range([section, section, head.mean(axis), head.max(axis)][rng.integers(4)])
