@@ -26,6 +26,24 @@ class ToothNumber:
     candidates: tuple[int, ...] = ()
 
 
+def number_dentition(
+    jaw: teeth.Jaw, evidence: Array, crowns: Array, unerupted: Array, primary: Array
+) -> list[ToothNumber]:
+    """As `number_jaw`, where some teeth are primary. Each of those stands at its successor's place in the row."""
+    numbers = [ToothNumber(None, 0)] * len(evidence)
+    if not primary.all():
+        permanent = number_jaw(jaw, evidence[~primary], crowns[~primary], unerupted[~primary])
+        for index, number in zip(np.flatnonzero(~primary), permanent, strict=True):
+            numbers[index] = number
+    standing = primary | ~unerupted
+    row = number_row(jaw, evidence[standing], crowns[standing]) if primary.any() else []
+    for index, place in zip(np.flatnonzero(standing), row, strict=False):
+        if primary[index]:
+            candidates = tuple(filter(None, map(teeth.predecessor, place.candidates)))
+            numbers[index] = ToothNumber(place.fdi and teeth.predecessor(place.fdi), place.confidence, candidates)
+    return numbers
+
+
 def number_jaw(jaw: teeth.Jaw, evidence: Array, crowns: Array, unerupted: Array) -> list[ToothNumber]:
     """As `number_row`, where some teeth are unerupted.
 

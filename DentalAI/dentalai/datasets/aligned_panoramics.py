@@ -12,17 +12,28 @@ import numpy as np
 from dentalai import teeth
 from dentalai.datasets.augmentation.intensity import unit_range
 from dentalai.datasets.cases import Annotation, Case
-from dentalai.datasets.labels import UNNUMBERED
-from dentalai.geometry import Array, rectangle_middles
+from dentalai.datasets.labels import UNERUPTED_MARK, UNNUMBERED
+from dentalai.geometry import Array, rectangle_iou, rectangle_middles
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.resampling import whole
 from dentalai.radiographs.canonical_frame import CanonicalFrame, typical
 
-_NUMBERS = {str(fdi): fdi for fdi in teeth.PERMANENT}
+_NUMBERS = {str(fdi): fdi for fdi in teeth.ALL}
 
 
 def number_of(shape: Annotation) -> int | None:
     return _NUMBERS.get(shape.label)
+
+
+def with_marks_applied(shapes: Sequence[Annotation]) -> list[Annotation]:
+    """Each mark for an unerupted tooth passes to the tooth that it fits best."""
+    marks = np.array([shape.mask.rectangle for shape in shapes if shape.label == UNERUPTED_MARK]).reshape(-1, 4)
+    shapes = [shape for shape in shapes if shape.label != UNERUPTED_MARK]
+    places = [index for index, shape in enumerate(shapes) if number_of(shape) or shape.label == UNNUMBERED]
+    for overlaps in rectangle_iou(marks, np.array([shapes[i].mask.rectangle for i in places])) if places else ():
+        if overlaps.max() > 0.3:
+            shapes[places[overlaps.argmax()]] = replace(shapes[places[overlaps.argmax()]], unerupted=True)
+    return shapes
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +47,9 @@ class AlignedPanoramic:
     @classmethod
     def of(cls, case: Case) -> AlignedPanoramic | None:
         """None if too few teeth are numbered to tell where the frame lies."""
+        case = replace(case, shapes=with_marks_applied(case.shapes))
         frame = CanonicalFrame.of_teeth(
-            {fdi: shape.mask.rectangle for shape in case.shapes if (fdi := number_of(shape))}
+            {fdi: shape.mask.rectangle for shape in case.shapes if (fdi := number_of(shape)) and not shape.unerupted}
         )
         if frame is None:
             return None

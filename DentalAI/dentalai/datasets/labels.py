@@ -17,6 +17,8 @@ SOUND, DOUBTFUL = "sound", "doubtful"
 PULP = "pulp"
 #: Ends the name of a segment whose tooth has not erupted.
 UNERUPTED = " unerupted"
+#: A box or an outline that says the same of the tooth that it fits best.
+UNERUPTED_MARK = "unerupted"
 
 
 def _plain(text: str) -> str:
@@ -31,7 +33,7 @@ _TEETH = (*TOOTH_CLASSES, UNNUMBERED)
 KNOWN = {
     "cbct": (*_TEETH, "implant", "bridge"),
     "panoramic": (
-        *(*_TEETH, *RESTORATIONS),
+        *(*_TEETH, *map(str, teeth.PRIMARY), UNERUPTED_MARK, *RESTORATIONS),
         *(UNTYPED, *CARIES_TYPES, SOUND, DOUBTFUL),
         *MARK_LABELS,
     ),
@@ -72,7 +74,7 @@ def label_for(text: str, kind: str, renames: Mapping[str, str]) -> str:
     text = renames.get(text, text)
     plain = _plain(text)
     if fdi := _tooth_named(text):
-        return "primary" if teeth.is_primary(fdi) else str(fdi)
+        return "primary" if teeth.is_primary(fdi) and kind != "panoramic" else str(fdi)
     if _is_pulp(plain):
         return PULP
     if kind == "cbct" and _NOT_TEETH.search(plain):

@@ -1,12 +1,13 @@
 """Model-labelled teeth, for panoramics that have none outlined."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from dentalai.datasets.cases import Annotation, Case
-from dentalai.datasets.labels import UNNUMBERED
+from dentalai.datasets.labels import UNERUPTED_MARK, UNNUMBERED
 from dentalai.imaging.resampling import mask_above
 from dentalai.panoramic.channels import RESTORATIONS
 from dentalai.panoramic.instances import Network
@@ -14,6 +15,7 @@ from dentalai.panoramic.numbering import predict_and_refine
 from dentalai.radiographs.canonical_frame import CanonicalFrame
 
 _SURE = 0.9
+_THIRD_MOLARS = ("18", "28", "38", "48")
 
 
 def with_teeth(case: Case, network: Network, preprocessing: Mapping[str, Any]) -> Case:
@@ -23,10 +25,12 @@ def with_teeth(case: Case, network: Network, preprocessing: Mapping[str, Any]) -
     prediction, numbered = predict_and_refine(network, preprocessing, case.pixels, guess, looks=3)
     shapes = list(case.shapes)
     for tooth in numbered:
-        label = "primary" if tooth.number is None else UNNUMBERED
-        if tooth.number and tooth.number.fdi and tooth.number.confidence > _SURE:
+        label = "primary" if tooth.primary else UNNUMBERED
+        if tooth.number.fdi and tooth.number.confidence > _SURE:
             label = str(tooth.number.fdi)
         shapes.append(Annotation(label, prediction.outline(tooth.instance, shape), tooth.instance.unerupted > 0.5))
+    if any(shape.label == UNERUPTED_MARK for shape in case.shapes):  # the marks know better than the model
+        shapes = [replace(shape, unerupted=False) if shape.label in _THIRD_MOLARS else shape for shape in shapes]
     for label, logits in zip(RESTORATIONS, prediction.areas, strict=True):
         shapes += [Annotation(label, piece) for piece in mask_above(logits, 0, prediction.rectangle, shape).pieces()]
     return Case(case.name, case.pixels, [shape for shape in shapes if shape.mask.area])

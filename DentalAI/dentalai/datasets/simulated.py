@@ -13,15 +13,15 @@ from dentalai.phantom.panoramics import simulate_panoramic
 
 
 def simulated_panoramics(rng: np.random.Generator, anatomy: Anatomy, count: int) -> Iterator[Case]:
-    """A fifth are of children, and a third of the adults have an impacted canine."""
+    """Half are of children, and a third of the adults have an impacted canine."""
     for number in range(count):
         impacted = {int(rng.choice((13, 23))): rng.uniform(-9, 6)} if number % 3 == 0 else {}
-        traits = Traits(child=number % 5 == 4, impacted=impacted, opening_mm=rng.uniform(1, 7))
+        traits = Traits(child=number % 2 == 1, impacted=impacted, opening_mm=rng.uniform(1, 7))
         phantom = simulate_panoramic(int(rng.integers(2**62)), traits, anatomy)
         shapes = []
         for tooth, mask in phantom.outlines:
-            label = {"permanent": str(tooth.fdi), "pontic": "bridge"}.get(tooth.kind, tooth.kind)
-            shapes.append(Annotation(label, mask, unerupted=not tooth.erupted and tooth.fdi % 10 < 8))
+            label = str(tooth.number) if tooth.number else {"pontic": "bridge"}.get(tooth.kind, tooth.kind)
+            shapes.append(Annotation(label, mask, unerupted=not tooth.erupted))
         yield Case(f"phantom-{number}", phantom.radiograph.pixels, shapes)
 
 

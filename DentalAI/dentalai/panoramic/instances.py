@@ -13,7 +13,7 @@ from dentalai import teeth
 from dentalai.geometry import Array
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.resampling import mask_above, resampled, standardised
-from dentalai.panoramic.channels import PRIMARY
+from dentalai.panoramic.channels import PRIMARY, PRIMARY_TEETH, UNERUPTED
 from dentalai.radiographs.canonical_frame import CanonicalFrame
 
 #: Maps a batch of views to the tooth model's outputs.
@@ -25,6 +25,7 @@ _SAME_IOU = 0.5
 # The logit at an outline. Just below 0 keeps more of the faint root tips.
 _EDGE = -0.25
 _MIRRORED_CLASSES = [*(teeth.BOTH_ARCHES.index(teeth.mirrored(fdi)) for fdi in teeth.BOTH_ARCHES), PRIMARY]
+_MIRRORED_PRIMARY = [PRIMARY_TEETH.index(teeth.mirrored(fdi)) for fdi in PRIMARY_TEETH]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,8 @@ class ToothInstance:
     #: Log probabilities of `TOOTH_CLASSES`.
     classes: Array
     unerupted: float
+    #: Log probabilities of `PRIMARY_TEETH`, if it is one of them.
+    primary_classes: Array
     #: Logits of its outline, in a window whose first cell is at `corner` (x, y).
     logits: Array
     corner: Array
@@ -73,12 +76,18 @@ def predict(network: Network, preprocessing: Mapping[str, Any], pixels: Array, f
         score, own, logits, corner = (
             values[mirrored, index] for values in (scores, class_logits, outline_logits, corners)
         )
-        classes, unerupted = special.log_softmax(own[:-1]), float(special.expit(own[-1]))
+        classes, unerupted = special.log_softmax(own[:UNERUPTED]), float(special.expit(own[UNERUPTED]))
+        # The models of the first release do not say which primary tooth one is.
+        primary = special.log_softmax(
+            own[UNERUPTED + 1 :] if len(own) > UNERUPTED + 1 else np.zeros(len(PRIMARY_TEETH))
+        )
         if mirrored:
-            classes, logits = classes[_MIRRORED_CLASSES], logits[:, ::-1]
+            classes, primary, logits = classes[_MIRRORED_CLASSES], primary[_MIRRORED_PRIMARY], logits[:, ::-1]
             corner = np.array([areas.shape[-1] - len(logits) - corner[0], corner[1]])
         if (cells := _cells(logits, corner)).area >= _LEAST_CELLS:
-            instances.append(ToothInstance(float(score), classes, unerupted, logits, corner, cells, bool(mirrored)))
+            instances.append(
+                ToothInstance(float(score), classes, unerupted, primary, logits, corner, cells, bool(mirrored))
+            )
     return Prediction(frame, rectangle, _distinct(instances), (areas[0] + areas[1, :, :, ::-1]) / 2)
 
 
@@ -130,6 +139,7 @@ def _merged(group: list[ToothInstance]) -> ToothInstance:
         score=float(np.mean(best)),
         classes=special.log_softmax(weights @ [tooth.classes for tooth in group]),
         unerupted=float(weights @ [tooth.unerupted for tooth in group]),
+        primary_classes=special.log_softmax(weights @ [tooth.primary_classes for tooth in group]),
         logits=logits,
         cells=_cells(logits, first.corner),
     )

@@ -10,9 +10,9 @@ import numpy as np
 from scipy import special
 
 from dentalai import teeth
-from dentalai.charting.numbering import ToothNumber, number_jaw
+from dentalai.charting.numbering import ToothNumber, number_dentition
 from dentalai.geometry import Array
-from dentalai.panoramic.channels import PRIMARY
+from dentalai.panoramic.channels import PRIMARY, PRIMARY_TEETH
 from dentalai.panoramic.instances import Network, Prediction, ToothInstance, predict
 from dentalai.radiographs.canonical_frame import CanonicalFrame, typical
 
@@ -21,14 +21,16 @@ _LEAST_SCORE = 0.33
 _TRUST = 3.0
 _ENOUGH_TEETH = 10
 _CROWN_SHARE = 0.35
+# How far a primary tooth may stand from its usual place, in units of the frame.
+_PRIMARY_SPREAD = 35
 
 
 @dataclass(frozen=True, eq=False)
 class NumberedInstance:
     instance: ToothInstance
     jaw: teeth.Jaw
-    #: None for a primary tooth.
-    number: ToothNumber | None
+    number: ToothNumber
+    primary: bool
 
 
 def predict_and_refine(
@@ -42,7 +44,7 @@ def predict_and_refine(
         sure = {
             tooth.number.fdi: prediction.to_image(tooth.instance.cells.rectangle)
             for tooth in numbered
-            if tooth.number and tooth.number.fdi and tooth.instance.unerupted < 0.5
+            if tooth.number.fdi and tooth.instance.unerupted < 0.5
         }
         if len(sure) < _ENOUGH_TEETH or (fitted := CanonicalFrame.of_teeth(sure, proportions)) is None:
             break
@@ -53,25 +55,32 @@ def predict_and_refine(
 def _numbered(prediction: Prediction) -> list[NumberedInstance]:
     numbered, rows = [], {jaw: list[ToothInstance]() for jaw in teeth.JAWS}
     for instance in (instance for instance in prediction.teeth if instance.score >= _LEAST_SCORE):
-        upper, lower = special.logsumexp(instance.classes[:PRIMARY].reshape(2, -1), 1)
-        jaw = teeth.JAWS[int(lower > upper)]
-        if instance.classes[PRIMARY] > np.log(0.5):
-            below = prediction.frame.from_image(prediction.to_image(instance.cells.points.mean(0)))[1] > 0
-            numbered.append(NumberedInstance(instance, teeth.JAWS[int(below)], None))
-        else:
-            rows[jaw].append(instance)
+        upper, lower = special.logsumexp(_places(prediction, instance), 1)
+        rows[teeth.JAWS[int(lower > upper)]].append(instance)
     for index, (jaw, row) in enumerate(rows.items()):
         if not row:
             continue
         crowns = np.array([_along_arch_mm(prediction, instance, jaw) for instance in row])
-        order = np.argsort(crowns)
-        row = [row[i] for i in order]
-        evidence = special.log_softmax(_TRUST * np.array([s.classes[:PRIMARY].reshape(2, -1)[index] for s in row]), 1)
-        numbers = number_jaw(
-            jaw, evidence, crowns[order, None], np.array([instance.unerupted > 0.5 for instance in row])
-        )
-        numbered += [NumberedInstance(instance, jaw, number) for instance, number in zip(row, numbers, strict=True)]
+        row, crowns = [row[i] for i in np.argsort(crowns)], np.sort(crowns)[:, None]
+        evidence = special.log_softmax(_TRUST * np.array([_places(prediction, own)[index] for own in row]), 1)
+        unerupted, primary = np.array([(own.unerupted > 0.5, _is_primary(own)) for own in row]).T
+        numbers = number_dentition(jaw, evidence, crowns, unerupted, primary)
+        numbered += [NumberedInstance(own, jaw, n, _is_primary(own)) for own, n in zip(row, numbers, strict=True)]
     return numbered
+
+
+def _is_primary(instance: ToothInstance) -> bool:
+    return bool(instance.classes[PRIMARY] > np.log(0.5))
+
+
+def _places(prediction: Prediction, instance: ToothInstance) -> Array:
+    """The log odds of each place in the upper and in the lower arch. A primary tooth has its successor's."""
+    if not _is_primary(instance):
+        return instance.classes[:PRIMARY].reshape(2, -1)
+    middle = prediction.frame.from_image(prediction.to_image(instance.cells.points.mean(0)))
+    distances = np.array([typical(fdi)[:2] for fdi in PRIMARY_TEETH]) - middle
+    odds = instance.primary_classes - 0.5 * ((distances / _PRIMARY_SPREAD) ** 2).sum(1)
+    return np.pad(odds.reshape(2, -1), ((0, 0), (3, 3)), constant_values=odds.max() - 20)
 
 
 def _along_arch_mm(prediction: Prediction, instance: ToothInstance, jaw: teeth.Jaw) -> float:

@@ -23,11 +23,14 @@ _TYPICAL = {
     "lower": ((8, 42, 67), (25, 44, 71), (46, 48, 82), (68, 45, 76), (91, 44, 77), (127, 37, 76), (165, 26, 70),
               (201, 11, 58)),
 }  # fmt: skip
+#: A primary tooth stands where its successor will, and is this much as tall.
+_PRIMARY_SIZE = 0.65
 
 
 def typical(fdi: int) -> Array:
     """The x and y of the middle of that tooth, and its height."""
     place = np.array(_TYPICAL[teeth.jaw_of(fdi)][teeth.position(fdi) - 1], float)
+    place[1:] *= _PRIMARY_SIZE if teeth.is_primary(fdi) else 1
     place[0] *= 1 if teeth.is_left(fdi) else -1
     return place
 

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from dentalai.panoramic.channels import UNERUPTED
 from dentalai.radiographs import channels
 from dentalai.training.losses import Batch, dice_loss
 
@@ -19,15 +20,21 @@ def teeth(network: Any, batch: Batch) -> dict[str, Tensor]:
     heat, bell = maps.heat.float(), batch["heat"]
     misses = F.binary_cross_entropy_with_logits(heat, bell, reduction="none") * (heat.sigmoid() - bell).abs()
     logits = network.classes(maps, seeds.flatten(1)).float().unflatten(1, seeds.shape[1:])
-    wrong = F.cross_entropy(
-        logits[..., :-1].movedim(-1, 1),
-        classes[..., None].expand(seeds.shape),
-        ignore_index=-1,
-        reduction="none",
-        label_smoothing=0.01,
+    wrong = sum(
+        F.cross_entropy(
+            own.movedim(-1, 1),
+            truth[..., None].expand(seeds.shape),
+            ignore_index=-1,
+            reduction="none",
+            label_smoothing=0.01,
+        ).mean(2)
+        for own, truth in (
+            (logits[..., :UNERUPTED], classes),
+            (logits[..., UNERUPTED + 1 :], batch["primary"][:, :count]),
+        )
     )
     unerupted = F.binary_cross_entropy_with_logits(
-        logits[..., -1].mean(2), batch["unerupted"][:, :count], reduction="none"
+        logits[..., UNERUPTED].mean(2), batch["unerupted"][:, :count], reduction="none"
     )
 
     index, _, outlines = network.outlines(maps, seeds[..., 0])
@@ -39,7 +46,7 @@ def teeth(network: Any, batch: Batch) -> dict[str, Tensor]:
     outlined = weight * batch["outlined"][:, :count]  # a box says nothing of the outline within it
     return {
         "heat": 2 * misses.sum() / bell.sum().clamp(min=1),
-        "number": 0.7 * (weight * wrong.mean(2)).sum(),
+        "number": 0.7 * (weight * wrong).sum(),
         "unerupted": (weight * unerupted).sum(),
         "dice": 3 * (outlined * dice).sum(),
         "entropy": 2 * (outlined * entropy).sum(),

@@ -104,8 +104,8 @@ _FIXED: dict[TaskType, TrainingSetup] = {
     ),
     "tooth_instances": TrainingSetup(
         "tooth_net",
-        {"classes": len(panoramic.TOOTH_CLASSES) + 1, "areas": len(panoramic.RESTORATIONS)},
-        (*panoramic.TOOTH_CLASSES, "unerupted", *panoramic.RESTORATIONS),
+        {"classes": len(panoramic.TOOTH_OUTPUTS), "areas": len(panoramic.RESTORATIONS)},
+        (*panoramic.TOOTH_OUTPUTS, *panoramic.RESTORATIONS),
         panoramic_teeth.tooth_samples,
         radiograph_losses.teeth,
     ),

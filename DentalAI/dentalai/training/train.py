@@ -167,7 +167,11 @@ def _workers(plan: Plan, group: ProcessGroup) -> Iterator[int]:
 
 def _start_from(network: torch.nn.Module, folder: Path) -> Card:
     card = Card.read(folder)
-    network.load_state_dict(load(card.checked_bytes(folder, WEIGHTS_FILE)))
+    weights, fresh = load(card.checked_bytes(folder, WEIGHTS_FILE)), network.state_dict()
+    for name, values in weights.items():  # a task may have gained outputs since that model was made
+        if values.ndim and len(values) < len(fresh.get(name, ())):
+            weights[name] = torch.cat([values, fresh[name][len(values) :]])
+    network.load_state_dict(weights)
     return card
 
 

@@ -13,7 +13,7 @@ from dentalai.cbct.outlines import closest_pair
 from dentalai.cbct.volume.candidates import Candidate
 from dentalai.cbct.volume.contents import add_contents
 from dentalai.cbct.volume.instances import Instances, separate
-from dentalai.charting.numbering import ToothNumber, number_jaw
+from dentalai.charting.numbering import ToothNumber, number_dentition
 from dentalai.findings import Reason, Restoration, ScanFindings, SliceBox
 from dentalai.models.runtime import Models
 from dentalai.volume import Volume
@@ -144,25 +144,14 @@ def _is_stump(candidate: Candidate) -> bool:
 
 
 def _numbers(candidates: list[Candidate], unerupted: set[Candidate]) -> dict[Candidate, ToothNumber]:
-    def numbered(jaw: teeth.Jaw, own: list[Candidate]) -> dict[Candidate, ToothNumber]:
-        evidence, crowns = np.array([one.evidence for one in own]), np.array([one.crown[:2] for one in own])
-        buried = np.array([one in unerupted for one in own])
-        return dict(zip(own, number_jaw(jaw, evidence, crowns, buried), strict=True)) if own else {}
-
-    numbers = {}
+    numbers: dict[Candidate, ToothNumber] = {}
     for jaw in teeth.JAWS:
         # An implant or pontic holds a place in the row too, which helps to count past it.
-        own = [candidate for candidate in candidates if candidate.jaw == jaw]
-        numbers.update(numbered(jaw, [one for one in own if one.kind != "primary"]))
-        if primary := [one for one in own if one.kind == "primary"]:
-            places = numbered(jaw, [one for one in own if one not in unerupted])
-            numbers.update({one: _as_primary(places[one]) for one in primary})
+        if own := [candidate for candidate in candidates if candidate.jaw == jaw]:
+            evidence, crowns = np.array([one.evidence for one in own]), np.array([one.crown[:2] for one in own])
+            buried, primary = np.array([(one in unerupted, one.kind == "primary") for one in own]).T
+            numbers.update(zip(own, number_dentition(jaw, evidence, crowns, buried, primary), strict=True))
     return numbers
-
-
-def _as_primary(place: ToothNumber) -> ToothNumber:
-    candidates = tuple(filter(None, map(teeth.predecessor, place.candidates)))
-    return ToothNumber(teeth.predecessor(place.fdi) if place.fdi else None, place.confidence, candidates)
 
 
 def _probability_map(candidate: Candidate, instances: Instances) -> Volume:

@@ -4,18 +4,24 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from dentalai.datasets.aligned_panoramics import AlignedPanoramic, coverage, random_warp, sampled, within
-from dentalai.datasets.augmentation import eruption
+from dentalai.datasets.aligned_panoramics import AlignedPanoramic, coverage, number_of, random_warp, sampled, within
+from dentalai.datasets.augmentation import children, eruption
+from dentalai.datasets.augmentation.braces import with_braces
 from dentalai.datasets.augmentation.cbct import Sample
 from dentalai.datasets.augmentation.intensity import random_intensity
 from dentalai.datasets.labels import UNNUMBERED
-from dentalai.datasets.training_data import DataSet, TrainingData, required, weighted_draws
+from dentalai.datasets.training_data import DataSet, TrainingData, one_of, required, weighted_draws
 from dentalai.geometry import Array
 from dentalai.imaging.resampling import standardised
-from dentalai.panoramic.channels import RESTORATIONS, TOOTH_CLASSES
+from dentalai.panoramic.channels import PRIMARY_TEETH, RESTORATIONS, TOOTH_CLASSES
 
-_MOST_TEETH = 44
+_MOST_TEETH = 54
 _SEEDS = 6
+#: The share of the young and healthy mouths that are made children's, and the ranges of their ages in years.
+_CHILD_SHARE, _AGES = 0.6, ((3.5, 7), (6, 10), (8, 12.5), (8, 12.5), (6, 10), (12, 19))
+_BRACES_SHARE = 0.1
+#: Those that are impacted or taken out besides the upper canines. Real third molars are impacted often enough.
+_OTHER_TEETH = [10 * quadrant + position for quadrant in (1, 2, 3, 4) for position in (1, 3, 4, 5, 5, 5, 6, 6, 7)]
 
 
 def panoramics_of(training_data: TrainingData) -> Sequence[tuple[Sequence[AlignedPanoramic], DataSet]]:
@@ -32,22 +38,27 @@ def randomly_mirrored(
 
 
 def varied_panoramics(
-    rng: np.random.Generator, training_data: TrainingData, impacted_share: float = 0.3
+    rng: np.random.Generator, training_data: TrainingData, impacted_share: float = 0.2
 ) -> Iterator[AlignedPanoramic]:
-    """Some are given impacted canines, and some are made children's."""
+    """Some are given impacted teeth, gaps or braces, and some are made children's."""
     groups = panoramics_of(training_data)
     donors = groups[0][0]
     for aligned in randomly_mirrored(rng, groups):
-        choice = rng.random() if not any(shape.boxed for shape in aligned.shapes) else 1
-        sides = [[13], [23], [13, 23]][rng.integers(3)]
-        if choice < impacted_share:
-            for fdi in sides:
+        if any(shape.boxed for shape in aligned.shapes):
+            yield aligned
+            continue
+        if children.could_be_young(aligned) and rng.random() < _CHILD_SHARE:
+            yield children.as_child(rng, aligned, rng.uniform(*one_of(rng, _AGES)))
+            continue
+        choice, any_tooth = rng.random() - impacted_share, one_of(rng, _OTHER_TEETH)
+        if choice < 0:
+            for fdi in one_of(rng, [[13], [23], [13, 23]]):
                 aligned = eruption.with_impacted_canine(rng, aligned, fdi, donors)
-        elif choice < impacted_share + 0.05:
-            aligned = eruption.without_canine(rng, aligned, sides[0])
-        elif choice < impacted_share + 0.13 and eruption.could_be_young(aligned):
-            aligned = eruption.as_child(rng, aligned, donors)
-        yield aligned
+        elif choice < 0.12:
+            aligned = eruption.with_impacted_tooth(rng, aligned, any_tooth, donors)
+        elif choice < 0.3:
+            aligned = eruption.without_tooth(rng, aligned, one_of(rng, [any_tooth, any_tooth, 13, 23]))
+        yield with_braces(rng, aligned) if rng.random() < _BRACES_SHARE else aligned
 
 
 def view_of(
@@ -74,6 +85,7 @@ def tooth_samples(
             "masks": np.zeros((_MOST_TEETH, *x.shape), np.uint8),
             "seeds": np.zeros((_MOST_TEETH, _SEEDS), np.int64),
             "class": np.full(_MOST_TEETH, -1),
+            "primary": np.full(_MOST_TEETH, -1),
             "unerupted": np.zeros(_MOST_TEETH, np.float32),
             "weight": np.zeros(_MOST_TEETH, np.float32),
             "outlined": np.zeros(_MOST_TEETH, np.float32),
@@ -81,21 +93,23 @@ def tooth_samples(
         }
         count = 0
         for shape in aligned.shapes:
-            covered = coverage(shape.mask, x, y)
+            covered, fdi = coverage(shape.mask, x, y), number_of(shape)
+            label = "primary" if fdi in PRIMARY_TEETH else shape.label
             if shape.label in RESTORATIONS:
                 area = sample["areas"][RESTORATIONS.index(shape.label)]
                 np.maximum(area, covered, out=area)
                 sample["labels_area"][RESTORATIONS.index(shape.label)] *= not shape.boxed
-            elif shape.label in (*TOOTH_CLASSES, UNNUMBERED) and covered.sum() > 15 and count < _MOST_TEETH:
+            elif label in (*TOOTH_CLASSES, UNNUMBERED) and covered.sum() > 15 and count < _MOST_TEETH:
                 heat = _middle(covered)
                 np.maximum(sample["heat"][0], heat, out=sample["heat"][0])
                 near = np.flatnonzero(heat > 0.45)
                 odds = heat.ravel()[near].astype(float) ** 2
                 sample["seeds"][count] = rng.choice(near, _SEEDS, p=odds / odds.sum())
                 sample["masks"][count] = covered * 255
-                sample["class"][count] = TOOTH_CLASSES.index(shape.label) if shape.label != UNNUMBERED else -1
+                sample["class"][count] = TOOTH_CLASSES.index(label) if label != UNNUMBERED else -1
+                sample["primary"][count] = PRIMARY_TEETH.index(fdi) if fdi in PRIMARY_TEETH else -1
                 sample["unerupted"][count] = shape.unerupted
-                sample["weight"][count] = 1 + 2 * shape.unerupted
+                sample["weight"][count] = 1 + shape.unerupted
                 sample["outlined"][count] = not shape.boxed
                 count += 1
         yield sample
