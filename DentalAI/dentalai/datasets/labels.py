@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from dentalai import teeth
 from dentalai.models.tasks import tasks_of
-from dentalai.panoramic.channels import CARIES_TYPES, RESTORATIONS, TOOTH_CLASSES
+from dentalai.panoramic.channels import CARIES_TYPES, CONDITIONS, RESTORATIONS, TOOTH_CLASSES
 from dentalai.periapical.classes import BACKGROUND, CLASSES
 from dentalai.terminology import CONCEPTS, PANORAMIC, Style, concept_of, named, tooth_concept
 
@@ -34,7 +34,7 @@ KNOWN = {
     "cbct": (*_TEETH, "implant", "bridge"),
     "panoramic": (
         *(*_TEETH, *map(str, teeth.PRIMARY), UNERUPTED_MARK, *RESTORATIONS),
-        *(UNTYPED, *CARIES_TYPES, SOUND, DOUBTFUL),
+        *(*CONDITIONS, UNTYPED, *CARIES_TYPES, SOUND, DOUBTFUL),
         *MARK_LABELS,
     ),
     "intraoral": CLASSES,

@@ -18,6 +18,8 @@ from dentalai.geometry import Array, rectangle_middles
 from dentalai.models.tasks import task_named
 from dentalai.radiographs.canonical_frame import typical
 
+_LEARN_FROM_BOXES = ("tooth_instances", "conditions", "image_type")
+
 
 @dataclass
 class Validation:
@@ -82,7 +84,7 @@ def _problems(case: Case | ScanCase, kind: str, task: str, boxes_suffice: bool) 
     else:
         numbered = {teeth.parse(shape.label): shape.mask.rectangle for shape in case.shapes}
         centers = {fdi: rectangle_middles(rectangle) for fdi, rectangle in numbered.items() if fdi}
-        needs_outlines = not boxes_suffice and task_named(task).type not in ("tooth_instances", "image_type")
+        needs_outlines = not boxes_suffice and task_named(task).type not in _LEARN_FROM_BOXES
         if needs_outlines and any(shape.boxed and not teeth.parse(shape.label) for shape in case.shapes):
             yield f"it has boxes, and {task} needs outlines"
     upper, lower = (_leftward(centers, jaw) for jaw in teeth.JAWS)

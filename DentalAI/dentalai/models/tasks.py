@@ -9,6 +9,7 @@ from dentalai.terminology import CANALS, CBCT, INTRAORAL, PANORAMIC, SINUSES
 TaskType = Literal[
     "segmentation",
     "lesions",
+    "conditions",
     "tooth_instances",
     "marks",
     "intraoral_classes",
@@ -47,6 +48,7 @@ _CBCT, _PANORAMIC, _INTRAORAL = (CBCT,), (PANORAMIC,), (INTRAORAL,)
 TASKS = {task.id: task for task in (
     Task("panoramic-teeth", "tooth_instances", _PANORAMIC, "Panoramic: teeth and restorations"),
     Task("panoramic-caries", "lesions", _PANORAMIC, "Panoramic: caries", mask_label="caries"),
+    Task("panoramic-conditions", "conditions", _PANORAMIC, "Panoramic: crowns, root fillings, braces, apical lesions"),
     Task("canine-detection", "marks", _PANORAMIC, "Panoramic: impacted canines", ("impacted",), "impacted"),
     Task("canine-position", "marks", _PANORAMIC, "Panoramic: a canine's position",
          ("buccal", "mid-alveolar", "palatal")),

@@ -10,14 +10,17 @@ from dentalai.networks.encoders import Encoder, Pyramid
 PRESETS: dict[str, dict[str, Any]] = {
     "light": {"encoder": "mobilenetv3_small_100.lamb_in1k", "widths": [64, 48]},
     "fine": {"encoder": "mobilenetv3_small_100.lamb_in1k", "widths": [64, 48, 32, 24], "located": False},
+    "patches": {"encoder": "mobilenetv2_100.ra_in1k", "widths": [56, 32, 16, 16], "located": False, "levels": 4},
     "baseline": {"encoder": "mobilenetv2_100.ra_in1k", "widths": [48, 48, 32, 16, 16], "located": False},
 }
 
 
 class Network(nn.Module):
-    def __init__(self, *, outputs: int, encoder: str, widths: Sequence[int], located: bool = True) -> None:
+    def __init__(
+        self, *, outputs: int, encoder: str, widths: Sequence[int], located: bool = True, levels: int = 5
+    ) -> None:
         super().__init__()
-        self.encoder = Encoder(encoder)
+        self.encoder = Encoder(encoder, levels)
         self.pyramid = Pyramid(self.encoder.widths, widths, located=located)
         self.head = nn.Conv2d(widths[-1], outputs, 1)
 

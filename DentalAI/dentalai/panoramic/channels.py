@@ -12,3 +12,6 @@ TOOTH_OUTPUTS = (*TOOTH_CLASSES, "unerupted", *map(str, PRIMARY_TEETH))
 RESTORATIONS = ("filling", "bridge", "implant")
 
 CARIES_TYPES = ("occlusal", "proximal", "cervical")
+
+APICAL_LESION = "apical_periodontitis"
+CONDITIONS = ("crown", "root_canal_filling", "orthodontic_device", APICAL_LESION)

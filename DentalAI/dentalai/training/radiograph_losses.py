@@ -10,6 +10,8 @@ from dentalai.panoramic.channels import UNERUPTED
 from dentalai.radiographs import channels
 from dentalai.training.losses import Batch, dice_loss
 
+_LEAST_IN_BOX = 40
+
 
 def teeth(network: Any, batch: Batch) -> dict[str, Tensor]:
     maps = network(batch["image"])
@@ -83,6 +85,20 @@ def caries(network: Any, batch: Batch, *, entropy: float = 1, dice: float = 0, s
         found, truth = (values.sum(1, keepdim=True).clamp(max=1) for values in (logits.sigmoid(), masks))
         terms["dice"] = dice * (1 - (2 * (weight * found * truth).sum() + 1) / ((weight * (found + truth)).sum() + 1))
     return terms
+
+
+def conditions(network: Any, batch: Batch) -> dict[str, Tensor]:
+    """Cross-entropy and Dice by class. In a box, only the few pixels that are likeliest must have its class."""
+    logits, masks, known = network(batch["image"]).float(), batch["masks"], batch["known"]
+    found = logits.sigmoid() * known
+    hits, sizes = (found * masks).sum((0, 2, 3)), (found + masks * known).sum((0, 2, 3))
+    boxes = batch["boxes"].flatten(2) > 0.5
+    likeliest = logits.flatten(2).where(boxes, -20).topk(_LEAST_IN_BOX).values.mean(2)
+    return {
+        "entropy": 20 * F.binary_cross_entropy_with_logits(logits, masks, known),
+        "dice": (1 - (2 * hits + 20) / (sizes + 20)).mean(),
+        "boxes": 0.6 * (F.softplus(-likeliest) * (boxes.sum(2) >= _LEAST_IN_BOX)).sum() / len(logits),
+    }
 
 
 def intraoral(network: Any, batch: Batch) -> dict[str, Tensor]:

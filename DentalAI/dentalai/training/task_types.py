@@ -14,6 +14,7 @@ from dentalai.datasets.samplers import (
     canines,
     cbct_slices,
     cbct_volume,
+    conditions,
     image_type,
     intraoral,
     panoramic_teeth,
@@ -115,6 +116,14 @@ _FIXED: dict[TaskType, TrainingSetup] = {
         panoramic.CARIES_TYPES,
         caries_samplers.caries_samples,
         radiograph_losses.caries,
+        needs_teeth=True,
+    ),
+    "conditions": TrainingSetup(
+        "fpn",
+        {"outputs": len(panoramic.CONDITIONS)},
+        panoramic.CONDITIONS,
+        conditions.condition_samples,
+        radiograph_losses.conditions,
         needs_teeth=True,
     ),
     "image_type": TrainingSetup(

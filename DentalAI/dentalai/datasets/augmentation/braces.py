@@ -36,7 +36,7 @@ def with_braces(rng: np.random.Generator, aligned: AlignedPanoramic) -> AlignedP
     opacity = blurred(shadow, rng.uniform(0.4, 1)) * rng.uniform(0.5, 1)
     pixels = aligned.pixels + opacity * (1.08 - aligned.pixels)
     appliance = Annotation("orthodontic_device", Mask.of(shadow > 0.25))
-    return AlignedPanoramic(pixels.clip(0, 1), [*aligned.shapes, appliance], aligned.frame)
+    return AlignedPanoramic(pixels.clip(0, 1), [*aligned.shapes, appliance], aligned.frame) if shadow.any() else aligned
 
 
 def _draw_bracket(

@@ -84,7 +84,7 @@ def _vacated(
             rng.uniform(0.65, 1) * blurred(small, 0.7) * (sampled(aligned.pixels, from_x, from_y) - pixels[block])
         )
         others.append(Annotation(str(int(own.shape.label) + 40), Mask.of(small > 0.5, block[0].start, block[1].start)))
-    aligned = AlignedPanoramic(pixels, others, aligned.frame)
+    aligned = AlignedPanoramic(pixels, [shape for shape in others if shape.mask.area], aligned.frame)
     closure = rng.uniform(0, 0.25 if keep_primary else 0.9)
     return _narrowed(aligned, own, closure)
 
@@ -106,7 +106,7 @@ def _narrowed(aligned: AlignedPanoramic, own: OutlinedTooth, closure: float) -> 
             moved[block] = covered
             shape = replace(shape, mask=Mask.of(moved))
         shapes.append(shape)
-    return AlignedPanoramic(pixels, shapes, aligned.frame)
+    return AlignedPanoramic(pixels, [shape for shape in shapes if shape.mask.area], aligned.frame)
 
 
 def _buried(

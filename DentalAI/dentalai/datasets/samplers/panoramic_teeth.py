@@ -92,7 +92,7 @@ def tooth_samples(
             "labels_area": np.array([name in training_data.labels for name in RESTORATIONS], np.float32),
         }
         count = 0
-        for shape in aligned.shapes:
+        for shape in (shape for shape in aligned.shapes if shape.mask.area):
             covered, fdi = coverage(shape.mask, x, y), number_of(shape)
             label = "primary" if fdi in PRIMARY_TEETH else shape.label
             if shape.label in RESTORATIONS:
