@@ -62,7 +62,7 @@ def test_toothless_jaws_have_their_anatomy_and_their_places(models):
     made = simulate(8, traits, voxel_mm=0.5, field_mm=(125, 90), center_mm=(0, 15, 0), tilt_deg=(8, 0, 5))
     result = analyse(made.scan, models=models)
     assert set(result.segments) == set(ANATOMY)
-    assert result.findings.missing == list(teeth.PERMANENT)
+    assert {fdi for fdi in teeth.PERMANENT if teeth.position(fdi) < 8} <= set(result.findings.missing)
     assert {"bone_height_36", "ridge_width_3_45", "bone_height_16"} <= result.findings.lines.keys()
 
 

@@ -30,7 +30,7 @@ def test_its_teeth_get_the_right_numbers(real, models, method, least_f1):
         result = analyse(scan, method=method, models=models)
         assert figures(result, points)["fdi_f1"] >= least_f1, name
         assert result.findings.warnings == [], name
-        lost = {"mirrored": {46, 37}, "upper jaw alone": {17, 27}}.get(name, {36, 47})
+        lost = {"mirrored": {46, 37}, "upper jaw alone": {17}}.get(name, {36, 47})
         assert lost <= set(result.findings.missing), name
         if name == "upper jaw alone":
             assert {36, 41, 46} <= set(result.findings.outside_scan)

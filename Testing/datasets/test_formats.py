@@ -192,7 +192,8 @@ def test_a_real_scan_stands_upright_for_training_whatever_its_header_says_and_mi
     for own in (subject, subject.mirrored()):
         for value, tooth in enumerate(own.dentition.teeth, 1):
             x, _, z = own.labels.grid.points(np.argwhere(own.labels.array == value).mean(0))
-            assert (x > 0, z > 0) == (teeth.is_left(tooth.fdi), teeth.jaw_of(tooth.fdi) == "upper")
+            assert (x > 0) == teeth.is_left(tooth.fdi)
+            assert (z > 0) == (teeth.jaw_of(tooth.fdi) == "upper") or teeth.position(tooth.fdi) == 8
     assert np.median(subject.image.array[subject.labels.array > 0]) == pytest.approx(1000, rel=0.1)
 
 

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from dentalai.evaluation import metrics
 from dentalai.evaluation.bootstrap import f1, paired, pooled
-from dentalai.evaluation.cbct import against_labels, against_points
+from dentalai.evaluation.cbct import against_labels
+from dentalai.evaluation.landmarks import against_landmarks
 from dentalai.evaluation.matching import CaseScore, Instance, box_of
 from dentalai.evaluation.summary import summarise
 from dentalai.findings import ScanFindings, Slice, SliceBox, Tooth
@@ -65,12 +66,14 @@ def test_figures_for_one_exact_and_one_shifted_tooth():
 
 def test_swapped_sides_score_nothing():
     labels = Volume((11 * mask(cube(-4)) + 21 * mask(cube(4))).astype(np.uint8), GRID)
-    swapped, points = result_with({21: cube(-4), 11: cube(4)}), {11: cube(-4).center, 21: cube(4).center}
+    swapped, points = (
+        result_with({21: cube(-4), 11: cube(4)}),
+        {"tooth_11": cube(-4).center[None], "tooth_21": cube(4).center[None]},
+    )
     scores = against_labels(swapped, labels).ratios
     assert scores["fdi_f1"][0] == scores["oir"][0] == scores["slice_box_f1"][0] == 0
-    assert (
-        against_points(swapped, points) == against_points(replace(swapped, outlines={}), points) == {"fdi_f1": (0, 4)}
-    )
+    for result in (swapped, replace(swapped, outlines={})):
+        assert against_landmarks(result, points) == {"fdi_f1": (0, 4)}
 
 
 @given(st.lists(st.integers(0, 20), min_size=2, max_size=12))

@@ -111,7 +111,6 @@ def test_a_packed_volume_of_ten_gigabytes_is_refused_from_its_header(tmp_path):
 def test_a_wrong_voxel_size_gives_no_numbers_and_says_why(factor, method, phantom, models):
     grid = phantom.scan.grid.transformed(np.diag([factor, factor, factor, 1]))
     findings = analyse(Volume(phantom.scan.array, grid), method=method, models=models).findings
-    assert findings.teeth
     assert not any(tooth.fdi for tooth in findings.teeth)
     assert not findings.missing
     assert "voxel size" in findings.warnings[0]

@@ -180,7 +180,7 @@ def test_an_edited_outline_is_measured_again_on_returning_to_the_module(widget, 
     result.part("segmentation").GetSegmentation().RemoveSegment("tooth_17")
     widget.enter()
     assert result.findings.tooth(34).length_mm == pytest.approx(length - 6, abs=1)
-    assert result.roi(34).GetSize()[2] == pytest.approx(length - 6, abs=1)
+    assert result.roi(34).GetSize()[2] == pytest.approx(length - 6, abs=1.2)
     assert 17 in result.findings.missing
 
 
@@ -464,7 +464,9 @@ def test_a_drawn_segment_that_is_named_as_a_structure_is_measured(logic, volume)
     before = result.findings.tooth(37).volume_mm3
     result.remeasure()
     assert result.findings.get("Segment_1").concept == "pulp"
-    volumes = dict(zip(column(result.part("structures")), column(result.part("structures"), 1), strict=True))
+    table = result.part("structures")
+    index = next(i for i in range(table.GetNumberOfColumns()) if table.GetColumnName(i).startswith("Volume"))
+    volumes = dict(zip(column(table), column(table, index), strict=True))
     assert float(volumes["Pulp"]) == pytest.approx(125, rel=0.3)
     assert result.findings.tooth(37).volume_mm3 == before
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from dentalai.models.store import BUNDLED
 from host.application import application
 
 app = application()
@@ -142,7 +143,7 @@ def test_a_model_is_exported_imported_and_removed_in_the_panel(panel, tmp_path, 
     assert Card.read(logic.store.model_folders()["panoramic-teeth"]).name == "copy"
     click(panel, panel.models.remove_button)
     assert (panel.models.model_choice.currentText, panel.models.in_use.isChecked()) == ("panoramic-teeth", True)
-    assert len(logic.cards()) == 9
+    assert len(logic.cards()) == len(list(BUNDLED.iterdir()))
 
 
 def test_a_folder_is_analysed_from_the_panel(panel, panoramic_file, tmp_path):

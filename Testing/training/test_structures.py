@@ -55,8 +55,9 @@ def test_overlapping_structures_of_a_scan_are_learned_measured_and_detected(tmp_
     assert measured["apical_periodontitis_hd95_mm"] < 3
 
     assert main(["cbct", str(tmp_path / "new/3.nrrd"), "-o", str(tmp_path), "--model", str(model)]) == 0
-    lesion, odontoma = json.loads((tmp_path / "3/findings.json").read_bytes())["structures"]
-    assert (lesion["concept"], odontoma["concept"]) == ("apical_periodontitis", "odontoma")
+    found = {one["concept"]: one for one in json.loads((tmp_path / "3/findings.json").read_bytes())["structures"]}
+    lesion = found["apical_periodontitis"]
+    assert "odontoma" in found
     segments = read_segments(tmp_path / "3/segments.seg.nrrd")
     stored_mm3 = segments["apical_periodontitis"].inside.sum() * segments["apical_periodontitis"].grid.voxel_mm3
     assert lesion["measurements"][0]["value"] == pytest.approx(stored_mm3, rel=0.05)

@@ -24,7 +24,8 @@ _CHILD_PRIMARY_MM3 = 450
 _SURELY_TOOTH, _UNEXPLAINED_MM3 = 0.8, 100
 
 # The median length of a mouth's teeth is 19 to 26 mm, and its last molars stand 50 to 65 mm apart.
-_SHORTEST_MM, _LONGEST_MM, _NARROWEST_ARCH_MM, _LEAST_TEETH_FOR_SIZE = 16.8, 29.5, 46.0, 4
+_SHORTEST_MM, _LONGEST_MM, _LEAST_TEETH_FOR_SIZE = 16.8, 29.5, 4
+_NARROWEST_ARCH_MM, _WIDEST_ARCH_MM = 46.0, 75.0
 
 #: A gap has closed if its teeth stand this much nearer than they would with the absent ones between them.
 _CLOSED_BY_MM = 3.5
@@ -34,6 +35,10 @@ _DOUBTS_OF_NUMBER = ("may be {teeth} instead", "doubtful number")
 WRONG_SPACING = (
     "The teeth measure about {:.0f} mm, where real ones are 19 to 26 mm long. The voxel size in the file's header is "
     "probably wrong, so no tooth is numbered and no size is right. Correct the scan's spacing and detect again."
+)
+TINY_JAWS = (
+    "The jaws are far smaller than real ones. The voxel size in the file's header is probably wrong, so nothing is "
+    "outlined. Correct the scan's spacing and detect again."
 )
 NO_TEETH = "No teeth were found in this scan."
 WRONG_ORIENTATION = (
@@ -116,7 +121,8 @@ def _impossible_length_mm(boxes: Sequence[Box], localisation: Localisation, *, c
     width_mm = np.ptp([localisation.frame.to_head(box.center)[0] for box in boxes])
     # Stumps and a child's teeth are short too, but they stand in an arch of the usual width.
     too_small = length_mm < _SHORTEST_MM and width_mm < _NARROWEST_ARCH_MM and not child
-    return length_mm if too_small or length_mm > _LONGEST_MM else None
+    too_large = length_mm > _LONGEST_MM or (length_mm > 0.9 * _LONGEST_MM and width_mm > _WIDEST_ARCH_MM)
+    return length_mm if too_small or too_large else None
 
 
 def conclude(findings: ScanFindings, localisation: Localisation | None) -> None:
