@@ -13,7 +13,7 @@ from dentalai.imaging.masks import Mask
 from dentalai.imaging.resampling import resampled
 from dentalai.panoramic import caries
 from dentalai.panoramic.analysis import analyse
-from dentalai.panoramic.caries_accuracy import accuracy_statement
+from dentalai.panoramic.accuracy import accuracy_statement
 from dentalai.radiograph import Radiograph
 
 

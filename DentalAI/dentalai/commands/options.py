@@ -114,6 +114,7 @@ def _add_evaluate(evaluate: argparse.ArgumentParser) -> None:
     images = evaluate.add_argument_group("panoramics")
     images.add_argument("--guises", action="store_true", help="also crop, stretch and re-contrast each")
     images.add_argument("--generate", type=_positive, help="make that many cases with impacted canines from them")
+    images.add_argument("--children", action="store_true", help="with --generate, make children's mouths instead")
     images.add_argument("--unerupted", metavar="IMAGE:FDI", nargs="+", default=[], help="teeth that have not erupted")
 
 

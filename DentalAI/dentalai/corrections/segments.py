@@ -12,6 +12,7 @@ from dentalai.geometry import Grid
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.segments import Drawn
 from dentalai.panoramic import rules as panoramic_rules
+from dentalai.panoramic.channels import APICAL_LESION
 from dentalai.periapical import rules as intraoral_rules
 from dentalai.terminology import CBCT, INTRAORAL, PANORAMIC
 
@@ -98,14 +99,18 @@ def _follow_tooth_names(findings: Findings, drawn: Mapping[str, Drawn]) -> Renam
 
 
 def _follow_other_names(findings: Findings, drawn: Mapping[str, Drawn], masks: Mapping[str, Mask]) -> Renamed:
-    """A segment of the user's that is named as a concept becomes a finding of it. One named caries is accepted."""
+    """A segment of the user's that is named as a concept becomes a finding of it. A lesion is accepted."""
     renamed = {}
     for segment_id, own in drawn.items():
         if findings.is_own(segment_id) or findings.added.get(segment_id) == own.name:
             continue
         findings.items = [one for one in findings.items if one.id != segment_id]
         findings.added[segment_id] = own.name
-        if findings.modality == PANORAMIC and own.name.strip().lower().startswith("caries"):
+        if findings.modality == PANORAMIC and own.name.strip().lower().startswith("apical"):
+            number = sum(one.concept == APICAL_LESION for one in findings.items) + 1
+            renamed[segment_id], mask = f"{APICAL_LESION}_{number}", masks[segment_id].encoded()
+            findings.items.append(Finding(id=renamed[segment_id], concept=APICAL_LESION, verdict="accepted", mask=mask))
+        elif findings.modality == PANORAMIC and own.name.strip().lower().startswith("caries"):
             renamed[segment_id] = f"caries_{len(findings.of_kind(Lesion)) + 1}"
             findings.items.append(Lesion(id=renamed[segment_id], verdict="accepted", mask=masks[segment_id].encoded()))
         elif finding := _finding_named(own.name, segment_id, findings.modality):

@@ -8,8 +8,6 @@ import numpy as np
 
 from dentalai.datasets.cases import Annotation, Case
 from dentalai.datasets.labels import UNERUPTED_MARK, UNNUMBERED
-from dentalai.imaging.resampling import mask_above
-from dentalai.panoramic.channels import RESTORATIONS
 from dentalai.panoramic.instances import Network
 from dentalai.panoramic.numbering import predict_and_refine
 from dentalai.radiographs.canonical_frame import CanonicalFrame
@@ -31,6 +29,6 @@ def with_teeth(case: Case, network: Network, preprocessing: Mapping[str, Any]) -
         shapes.append(Annotation(label, prediction.outline(tooth.instance, shape), tooth.instance.unerupted > 0.5))
     if any(shape.label == UNERUPTED_MARK for shape in case.shapes):  # the marks know better than the model
         shapes = [replace(shape, unerupted=False) if shape.label in _THIRD_MOLARS else shape for shape in shapes]
-    for label, logits in zip(RESTORATIONS, prediction.areas, strict=True):
-        shapes += [Annotation(label, piece) for piece in mask_above(logits, 0, prediction.rectangle, shape).pieces()]
+    for label, mask in prediction.restorations(shape).items():
+        shapes += [Annotation(label, piece) for piece in mask.pieces()]
     return Case(case.name, case.pixels, [shape for shape in shapes if shape.mask.area])

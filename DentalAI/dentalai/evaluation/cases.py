@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from dentalai.datasets.aligned_panoramics import AlignedPanoramic
+from dentalai.datasets.augmentation.children import generated_children
 from dentalai.datasets.cases import Case, ScanCase, with_unerupted
 from dentalai.datasets.formats.tree import SPLITS
 from dentalai.datasets.image_hash import HashIndex
@@ -96,7 +97,8 @@ def selected(trial: Trial, cards: Sequence[Card], scratch: Path) -> Selection:
         raise DentalAIError("the models learned from every one of these patients, so none is left to measure on")
     folder = _title(Path(trial.data, "test" if tested else "").resolve())
     if trial.generate:
-        return Selection(_generated(trial, items, scratch), f"{trial.generate} cases generated from {folder}")
+        what = "children" if trial.children else "cases"
+        return Selection(_generated(trial, items, scratch), f"{trial.generate} {what} generated from {folder}")
     count = f"{len(items)} unseen" if trial.unseen else str(len(items))
     images = "scans" if items[0].kind == "cbct" else "images"
     return Selection(items, f"{count} {images} of {folder}", validation.notes, True in forms)
@@ -113,7 +115,8 @@ def _loader(entry: Entry, trial: Trial) -> Callable[[], Case | ScanCase]:
 def _generated(trial: Trial, items: Sequence[EvaluationCase], scratch: Path) -> list[EvaluationCase]:
     real = (case for item in items if isinstance(case := item.load(), Case))
     panoramics = DiskCache.of(filter(None, map(AlignedPanoramic.of, real)), scratch)
-    cases = DiskCache.of(generated_canines(np.random.default_rng(trial.seed), panoramics, trial.generate or 0), scratch)
+    generated = generated_children if trial.children else generated_canines
+    cases = DiskCache.of(generated(np.random.default_rng(trial.seed), panoramics, trial.generate or 0), scratch)
     seen_by = sorted({name for item in items for name in item.seen_by})
     return [
         EvaluationCase(f"generated-{i + 1}", "panoramic", i, partial(cases.__getitem__, i), seen_by)

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from dentalai.cbct import analysis as cbct
+from dentalai.datasets.aligned_panoramics import number_of
 from dentalai.datasets.aligned_scans import header_correction
 from dentalai.datasets.cases import Case, ScanCase
 from dentalai.errors import WrongImageError
@@ -70,6 +71,8 @@ class Evaluator:
             return panoramic.mark_score(result, case, self.card, self.card.thresholds["score"])
         if self.type == "lesions":
             return self._caries(result, case, by_tooth)
+        if self.type == "conditions":
+            return panoramic.condition_score(result, case)
         if self.type == "intraoral_classes":
             return _class_score(result, case, self.card.classes[1:])
         return self._teeth(result, case)
@@ -95,6 +98,8 @@ class Evaluator:
         return score
 
     def _teeth(self, result: RadiographResult, case: Case) -> CaseScore:
+        if any(shape.boxed for shape in case.shapes) and not any(map(number_of, case.shapes)):
+            return panoramic.impaction_score(result, case)
         score = panoramic.teeth_score(result, case)
         for name, altered in panoramic.perturbed(case) if self._perturbs else ():
             other = self._of_radiograph(altered, "panoramic")

@@ -11,6 +11,7 @@ from scipy import stats
 from dentalai import teeth
 from dentalai.datasets.aligned_panoramics import number_of
 from dentalai.datasets.cases import Annotation, Case
+from dentalai.datasets.labels import DOUBTFUL, SOUND
 from dentalai.evaluation.bootstrap import Ratio, f1, overlap_ratios
 from dentalai.evaluation.matching import CaseScore, Instance, box_of
 from dentalai.findings import Restoration, Tooth
@@ -19,11 +20,13 @@ from dentalai.geometry import Array, rectangle_iou, rectangle_union
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.resampling import whole
 from dentalai.models.card import Card
-from dentalai.panoramic import rules
+from dentalai.panoramic import restorations, rules
 from dentalai.panoramic.canines import CANINES
-from dentalai.panoramic.channels import RESTORATIONS
+from dentalai.panoramic.channels import CONDITIONS, RESTORATIONS
 
 _SAME_TOOTH_IOU, _SAME_CANINE_IOU = 0.5, 0.6
+# Boxes are drawn loosely.
+_SAME_BOX_IOU = 0.2
 
 
 def union(masks: Iterable[Mask], shape: tuple[int, ...]) -> Array:
@@ -71,19 +74,49 @@ def teeth_score(result: RadiographResult, case: Case) -> CaseScore:
     score.ratios["fdi_f1"] = f1(int((best >= _SAME_TOOTH_IOU).sum()), len(found), len(truth))
     if not any(shape.boxed for shape in truth):
         score.ratios.update(overlap_ratios(best[best >= _SAME_TOOTH_IOU]))
+    if any(number_of(shape) in teeth.PRIMARY for shape in truth):
+        score.ratios["teeth_numbered"] = (int((best >= _SAME_TOOTH_IOU).sum()), len(truth))
     return score
 
 
 def restoration_scores(result: RadiographResult, case: Case) -> dict[str, Ratio]:
-    return {
-        f"{kind}_dice": pixel_dice(
-            union(
-                (result.masks[one.id] for one in result.findings.restorations if one.kind == kind), case.pixels.shape
-            ),
-            union((shape.mask for shape in case.shapes if shape.label == kind), case.pixels.shape),
-        )
-        for kind in RESTORATIONS
-    }
+    """The labels know no crown. One on a single tooth counts as a filling, and joined ones as a bridge."""
+    ratios, found = {}, {one: result.masks[one.id] for one in result.findings.restorations}
+    kinds = {one: one.kind if one.kind != "crown" else "bridge" if len(one.teeth) > 1 else "filling" for one in found}
+    charted = [mask for one, mask in found.items() if one.numbers and kinds[one] in RESTORATIONS]
+    for kind in RESTORATIONS:
+        truth = [shape.mask for shape in case.shapes if shape.label == kind]
+        own = union((mask for one, mask in found.items() if kinds[one] == kind), case.pixels.shape)
+        ratios[f"{kind}_dice"] = pixel_dice(own, union(truth, case.pixels.shape))
+        ratios[f"{kind}s_charted"] = (sum(any(map(mask.shared, charted)) for mask in truth), len(truth))
+    fillings = [mask for one, mask in found.items() if one.kind == "filling"]
+    restored = [shape.mask for shape in case.shapes if shape.label in RESTORATIONS]
+    ratios["filling_precision"] = (sum(any(map(mask.shared, restored)) for mask in fillings), len(fillings))
+    return ratios
+
+
+def impaction_score(result: RadiographResult, case: Case) -> CaseScore:
+    """Against boxes around impacted and sound teeth. A box is flagged if the tooth that fits it best is impacted."""
+    found, score = result.findings.teeth, CaseScore()
+    rectangles = np.array([tooth.rectangle for tooth in found]).reshape(-1, 4)
+    for label in ("impacted", SOUND):
+        boxes = np.array([shape.mask.rectangle for shape in case.shapes if shape.label == label]).reshape(-1, 4)
+        fits = [own for own in rectangle_iou(boxes, rectangles) if own.max(initial=0) > _SAME_BOX_IOU]
+        score.ratios[f"{label}_teeth_flagged"] = (sum(bool(found[own.argmax()].impacted) for own in fits), len(boxes))
+    return score
+
+
+def condition_score(result: RadiographResult, case: Case) -> CaseScore:
+    """Any overlap makes a hit. A mark on what is labelled as doubtful is neither right nor false."""
+    score, masks = CaseScore(), result.shown_masks
+    doubtful = [shape.mask for shape in case.shapes if shape.label == DOUBTFUL]
+    for name in reversed(CONDITIONS):
+        truth = [shape.mask for shape in case.shapes if shape.label == name]
+        marks = [masks[one.id] for one in result.findings.listed if one.concept == name]
+        false = sum(not any(map(mark.shared, truth + doubtful)) for mark in marks)
+        score.ratios[f"{name}_sensitivity"] = (sum(any(map(mask.shared, marks)) for mask in truth), len(truth))
+        score.ratios[f"{name}_false_marks_per_image"] = (false, 1)
+    return score
 
 
 def add_canines(score: CaseScore, result: RadiographResult, case: Case) -> None:
@@ -128,7 +161,7 @@ def _as_labelled(result: RadiographResult, case: Case) -> RadiographResult:
         elif shape.label == "bridge":
             masks[f"bridge_{index}"] = shape.mask
             findings.items.append(Restoration(id=f"bridge_{index}", concept="bridge"))
-    rules.relate_restorations(findings, masks)
+    restorations.relate(findings, masks)
     rules.relate_canines(findings, masks)
     return Result(findings, result.image, masks)
 

@@ -31,6 +31,8 @@ class Trial:
     seed: int = 0
     guises: bool = False
     generate: int | None = None
+    #: Whether the cases that are generated are children, and not adults with impacted canines.
+    children: bool = False
     unerupted: list[str] = field(default_factory=list)
     note: str = ""
     #: Whether to write the figures on the cards.

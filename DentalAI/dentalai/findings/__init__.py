@@ -5,7 +5,7 @@ from dentalai.findings.finding import Finding, Line, Measurement, Reason, Verdic
 from dentalai.findings.kinds import Canine, CanineReading, Lesion, Mark, Restoration, Tooth, pulp_id, tooth_ids
 from dentalai.findings.radiograph import RadiographFindings
 from dentalai.findings.scan import METHODS, ZONES, ScanFindings, Slice, SliceBox
-from dentalai.findings.surgical import Canal, Relation
+from dentalai.findings.surgical import Canal, Impaction, Relation
 
 __all__ = [
     "METHODS",
@@ -15,6 +15,7 @@ __all__ = [
     "CanineReading",
     "Finding",
     "Findings",
+    "Impaction",
     "Lesion",
     "Line",
     "Mark",

@@ -174,6 +174,8 @@ class Finding:
         """A short name, which is also its segment's. The only one of its concept has the concept's own."""
         if self.concept == "pulp" and self.fdi:
             return f"Pulp of {teeth.label(self.fdi, notation)}"
+        if self.concept == "apical_periodontitis" and self.verdict and self.fdi:
+            return f"{teeth.label(self.fdi, notation)} apical lesion"
         return self.definition.name if self.id == self.concept else self.id.replace("_", " ").capitalize()
 
     def figures(self, notation: str = "FDI") -> str:

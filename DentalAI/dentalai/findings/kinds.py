@@ -22,6 +22,8 @@ class Tooth(Finding):
     erupted: bool | None = None
     #: Whether bone or another tooth holds it back, even if its crown shows. None where it is not assessed.
     impacted: bool | None = None
+    #: Whether its crown is lost.
+    retained_root: bool = False
     #: Whether the edge of the image cuts it, so that its size is too small.
     cut_off: bool = False
     #: In a scan, the zones that it spans. On a radiograph, its (x0, y0, x1, y1).
@@ -47,6 +49,7 @@ class Tooth(Finding):
             "primary": self.primary,
             "unerupted": self.erupted is False,
             "impacted": bool(self.impacted),
+            "retained root": self.retained_root,
             f"partly outside the {'image' if self.rectangle else 'scan'}": self.cut_off,
         }
         reasons = [f"review: {reason.worded(notation)}" for reason in self.review]
@@ -70,6 +73,8 @@ def tooth_ids(numbers: list[int | None]) -> list[str]:
 class Restoration(Finding):
     #: The numbers of the teeth that it lies on or rests on.
     teeth: list[int] = field(default_factory=list)
+    #: On a radiograph, the places at which a bridge has a pontic.
+    pontics: list[int] = field(default_factory=list)
 
     @property
     def definition(self) -> Concept:
@@ -77,7 +82,7 @@ class Restoration(Finding):
 
     @property
     def numbers(self) -> list[int]:
-        return self.teeth
+        return self.teeth + self.pontics
 
 
 @dataclass(kw_only=True, eq=False)

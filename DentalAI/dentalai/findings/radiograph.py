@@ -12,6 +12,7 @@ from dentalai.findings import stored
 from dentalai.findings.chart import Findings
 from dentalai.findings.finding import Finding, Line
 from dentalai.findings.kinds import CanineReading, Lesion, Mark, Restoration, Tooth
+from dentalai.findings.surgical import Impaction
 from dentalai.terminology import CONCEPTS, INTRAORAL, PANORAMIC
 
 KINDS = (PANORAMIC, INTRAORAL)
@@ -21,11 +22,15 @@ POSITION_RELIABILITY = (
 )
 
 _AREA, _ANGLES = ("area_px", "area_mm2"), ("gamma_deg", "alpha_deg", "d_px", "d_mm", "sector")
-_TEETH = stored.Entry(Tooth, ("id", "fdi", "jaw", "score", "rectangle", "review", "primary", "erupted", "cut_off"))
+_TEETH = stored.Entry(
+    Tooth,
+    ("id", "fdi", "jaw", "score", "rectangle", "review", "primary", "erupted", "impacted", "retained_root", "cut_off"),
+)
 _LESIONS = stored.Entry(Lesion, ("id", "fdi", "surface", "type", "score", *_AREA, "verdict", "mask"))
 _AREAS = stored.Entry(Finding, ("id", *_AREA))
 _ITEMS = {
-    "restorations": stored.Entry(Restoration, ("id", "kind", "teeth")),
+    "restorations": stored.Entry(Restoration, ("id", "kind", "teeth", "pontics")),
+    "impactions": stored.Entry(Impaction, ("id", "fdi", "axis", "neighbour_axis", "sources")),
     "caries": _LESIONS,
     "caries_set_aside": _LESIONS,
     "canines": stored.Entry(
@@ -89,6 +94,16 @@ class RadiographFindings(Findings):
         return next((canine for canine in self.canines if canine.fdi == fdi), None)
 
     @property
+    def impactions(self) -> list[Impaction]:
+        """Of the third molars."""
+        return self.of_kind(Impaction)
+
+    @property
+    def apical_lesions(self) -> list[Finding]:
+        """Those that are listed."""
+        return [one for one in self.listed if one.concept == "apical_periodontitis" and one.verdict]
+
+    @property
     def marks(self) -> list[Mark]:
         return self.of_kind(Mark)
 
@@ -104,9 +119,10 @@ class RadiographFindings(Findings):
 
     @property
     def lines(self) -> dict[str, tuple[str, Line]]:
-        """The name and the ends of each line that canines are measured with, by its role."""
+        """The name and the ends of each line that canines and third molars are measured with, by its role."""
+        described: list[CanineReading | Impaction] = [*self.canines, *self.impactions]
         lines = {"occlusal_line": ("Occlusal line", self.occlusal_line), "midline": ("Midline", self.midline)}
-        lines.update({f"axis_{c.fdi}": (f"{self.label(c.fdi)} long axis", c.axis) for c in self.canines})
+        lines.update({f"axis_{c.fdi}": (f"{self.label(c.fdi)} long axis", c.axis) for c in described})
         return {role: (name, ends) for role, (name, ends) in lines.items() if ends}
 
     def area_mm2(self, pixels: int) -> float | None:
@@ -120,9 +136,15 @@ class RadiographFindings(Findings):
         return [*self.warnings, f"Outlined in {images}: {names}."]
 
     def _overview(self) -> list[str]:
-        filled = sorted({fdi for one in self.restorations if one.concept == "filling" for fdi in one.teeth})
-        others = sorted(one.definition.name for one in self.restorations if one.concept != "filling")
-        groups = {"Filled": list(map(self.label, filled)), **{f"{name}s": [str(others.count(name))] for name in others}}
+        places = {
+            "Unerupted": [tooth.fdi for tooth in self.teeth if tooth.erupted is False and not tooth.impacted],
+            "Impacted": [tooth.fdi for tooth in self.teeth if tooth.impacted],
+            "Retained root at": [tooth.fdi for tooth in self.teeth if tooth.retained_root],
+        }
+        for one in self.restorations:
+            places.setdefault(f"{one.definition.name} at", []).extend(one.teeth)
+            places.setdefault("Pontic at", []).extend(one.pontics)
+        groups = {title: list(map(self.label, sorted({*filter(None, own)}))) for title, own in places.items()}
         return [self._count_teeth("image", groups)]
 
     def _cautions(self) -> list[str]:

@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from dentalai import teeth
-from dentalai.findings.finding import Attribute, Finding, Measured
+from dentalai.findings.finding import Attribute, Finding, Line, Measured
 from dentalai.geometry import Array
 from dentalai.imaging.tubes import lengths_along
 
@@ -89,3 +89,20 @@ class Relation(Finding):
         course = self.attributes.get("course", "")
         course = {"buccal": "buccal to the roots", "lingual": "lingual to the roots"}.get(course, course)
         return f"{name}: {figures}." + (f" The canal runs {course}." if course else "")
+
+
+@dataclass(kw_only=True, eq=False)
+class Impaction(Relation):
+    """How an impacted third molar leans on a panoramic. Its angle is positive toward the mesial."""
+
+    concept: str = "impaction"
+    #: Each from the crown to the apex.
+    axis: Line = field(default_factory=list)
+    neighbour_axis: Line = field(default_factory=list)
+
+    angle_deg = Measured[float]("angle", "deg")
+    #: `vertical`, `mesioangular`, `horizontal`, `distoangular` or `inverted`.
+    winter = Attribute[str]("winter")
+
+    def describe(self, notation: str = "FDI") -> str:
+        return f"{self.title(notation)} is impacted, {self.winter}: {self.figures(notation)}."

@@ -7,10 +7,12 @@ from dentalai.findings.result import RadiographResult, Result
 from dentalai.imaging.resampling import exposed, whole
 from dentalai.models.runtime import Models
 from dentalai.models.tasks import tasks_of
-from dentalai.panoramic import canine_models, rules
+from dentalai.panoramic import canine_models, charting, rules
 from dentalai.panoramic.caries import find_caries
-from dentalai.panoramic.charting import chart
+from dentalai.panoramic.channels import APICAL_LESION, CONDITIONS
+from dentalai.panoramic.conditions import Conditions, find_apical_lesions
 from dentalai.panoramic.numbering import predict_and_refine
+from dentalai.panoramic.restorations import add_restorations
 from dentalai.radiograph import Radiograph
 from dentalai.radiographs import classifier
 from dentalai.radiographs.calibration import drop_if_impossible
@@ -18,7 +20,7 @@ from dentalai.radiographs.preparation import new_findings
 from dentalai.radiographs.structures import add_structures
 from dentalai.terminology import PANORAMIC
 
-TASKS = (classifier.TASK, "panoramic-teeth", "panoramic-caries")
+TASKS = (classifier.TASK, "panoramic-teeth", "panoramic-conditions", "panoramic-caries")
 
 _AMBIGUOUS = (
     "and turning or flipping it would give opposite sides; save it upright, with the patient's right on the left"
@@ -34,7 +36,7 @@ _SURE, _CLEAR_SCORE, _ENOUGH_TEETH = 0.98, 0.5, 4
 
 
 def analyse(radiograph: Radiograph, *, models: Models | None = None, anyway: bool = False) -> RadiographResult:
-    """Number and outline the teeth, and look for caries and impacted canines.
+    """Number and outline the teeth, chart their restorations, and look for caries, apical lesions and impactions.
 
     `anyway` analyses an image that is not recognised as a panoramic. Pass the same `models` again to keep them loaded.
     """
@@ -63,10 +65,17 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
     if first.view != "panoramic" or (first.probability < _SURE and clear < _ENOUGH_TEETH):
         if not anyway:
             raise WrongImageError(_REFUSALS["other"])
-        findings.warnings.append("The image was not recognised as a panoramic, so these results may all be wrong.")
-    masks, unerupted = chart(findings, prediction, placed, field)
+        findings.warnings.append(charting.NOT_RECOGNISED)
+    masks, possible = charting.add_teeth(findings, prediction, placed, field)
+    conditions = Conditions.of(pixels, list(masks.values()), prediction.frame, models["panoramic-conditions"])
+    found = {kind: conditions.outline(kind, pixels.shape) for kind in CONDITIONS if kind != APICAL_LESION}
+    add_restorations(findings, masks, {**found, **prediction.restorations(pixels.shape)})
+    charting.conclude(findings, masks, field, possible)
     drop_if_impossible(findings)
+    unerupted = {tooth.id for tooth in findings.teeth if not tooth.erupted}
     find_caries(findings, pixels, masks, unerupted, prediction.frame, models["panoramic-caries"])
+    find_apical_lesions(findings, conditions, masks, prediction.frame, models["panoramic-conditions"])
+    rules.relate_impactions(findings, masks, pixels)
 
     installed = []
     for task in (task.id for task in tasks_of("marks", PANORAMIC) if task.id in models):
@@ -77,9 +86,7 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
         installed.append(task)
     findings.models, findings.device = models.describe([*TASKS, *installed]), models.device([*TASKS, *installed])
     rules.apply_rules(findings, masks)
-    findings.not_assessed.append(
-        "Bone, periodontal and apical lesions: no installed model assesses them on a panoramic."
-    )
+    findings.not_assessed.append("Bone levels, and lesions of the jaws away from the roots' ends.")
     if "canine-resorption" not in installed:
         findings.not_assessed.append("Root resorption beside an impacted canine: it needs CBCT.")
     return Result(findings, radiograph, masks)

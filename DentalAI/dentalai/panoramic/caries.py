@@ -12,7 +12,7 @@ from dentalai.geometry import Array, rectangle_middles, rectangle_union
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.resampling import mask_above, resampled, standardised
 from dentalai.models.runtime import Model
-from dentalai.panoramic.caries_accuracy import accuracy_statement
+from dentalai.panoramic.accuracy import accuracy_statement
 from dentalai.panoramic.channels import CARIES_TYPES
 from dentalai.radiographs.canonical_frame import CanonicalFrame
 from dentalai.radiographs.surfaces import site_on

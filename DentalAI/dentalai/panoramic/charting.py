@@ -3,85 +3,103 @@
 import numpy as np
 
 from dentalai import teeth
-from dentalai.findings import RadiographFindings, Reason, Restoration, Tooth, tooth_ids
+from dentalai.findings import RadiographFindings, Reason, Tooth, tooth_ids
 from dentalai.geometry import Array
 from dentalai.imaging.masks import Mask
-from dentalai.imaging.resampling import mask_above
 from dentalai.panoramic import rules
 from dentalai.panoramic.canines import CANINES, axis_of
-from dentalai.panoramic.channels import RESTORATIONS
 from dentalai.panoramic.instances import Prediction
 from dentalai.panoramic.numbering import NumberedInstance
+from dentalai.panoramic.restorations import places_along
 from dentalai.radiographs.canonical_frame import CanonicalFrame, typical
+from dentalai.radiographs.long_axis import long_axis
+
+NOT_RECOGNISED = "The image was not recognised as a panoramic, so these results may all be wrong."
 
 _REVIEW_BELOW, _UNNUMBERED_BELOW, _FAINT_BELOW = 0.9, 0.5, 0.45
-# The least area of each restoration, in square units of the frame.
-_LEAST_AREA = {"filling": 12, "bridge": 250, "implant": 150}
 # How far a canine's tip stands above its neighbours' when the model may call it unerupted, and when it surely is.
 _RAISED, _FAR_RAISED = 10, 38
 _WHOLE_CANINE = 60
+# An erupted tooth that is shorter than this, and ends this far from its neighbours' bite, has lost its crown.
+_STUMP_LENGTH, _STUMP_DEPTH = 56, 17
 # An outline this near to the image's edge is cut by it. A place must be in view this far to each side, and up and down.
 _AT_EDGE, _IN_VIEW = 3, np.array([18, 10])
 
 
-def chart(
+def add_teeth(
     findings: RadiographFindings, prediction: Prediction, placed: list[NumberedInstance], field: Array
-) -> tuple[dict[str, Mask], set[str]]:
-    """Fill in the teeth and restorations. `field` is the rectangle that was exposed.
+) -> tuple[dict[str, Mask], set[int]]:
+    """`field` is the rectangle that was exposed.
 
-    Returns their outlines by ID, and the IDs of the unerupted teeth.
+    Returns the outlines by ID, and the numbers that the teeth without one may have.
     """
     shape = findings.size[::-1]
     findings.frame = [prediction.frame.origin.tolist(), prediction.frame.scale.tolist()]
-    placed = [t for t in placed if t.instance.score >= _FAINT_BELOW or t.number is None or t.number.candidates]
+    placed = [tooth for tooth in placed if tooth.instance.score >= _FAINT_BELOW or tooth.number.candidates]
     found = [(tooth, mask) for tooth in placed if (mask := prediction.outline(tooth.instance, shape)).area]
     found.sort(key=lambda pair: (_fdi(pair[0]) or 99, pair[1].left))
     masks = {}
     for (tooth, mask), tooth_id in zip(found, tooth_ids([_fdi(tooth) for tooth, _ in found]), strict=True):
         masks[tooth_id] = mask
         findings.teeth.append(_tooth(tooth_id, tooth, mask, field, prediction.frame))
-    for kind, logits in zip(RESTORATIONS, prediction.areas, strict=True):
-        least = _LEAST_AREA[kind] * prediction.frame.scale.prod()
-        pieces = [piece for piece in mask_above(logits, 0, prediction.rectangle, shape).pieces() if piece.area > least]
-        for number, piece in enumerate(sorted(pieces, key=lambda piece: piece.left), 1):
-            masks[f"{kind}_{number}"] = piece
-            findings.items.append(Restoration(id=f"{kind}_{number}", concept=kind))
-    rules.relate_restorations(findings, masks)
-
-    unerupted_numbers = {_fdi(tooth) for tooth, _ in found if tooth.instance.unerupted > 0.5}
-    waiting = sum(fdi not in CANINES and teeth.position(fdi) < 8 for fdi in unerupted_numbers if fdi)
-    findings.mixed_dentition = waiting >= 1 and waiting + sum(tooth.primary for tooth in findings.teeth) >= 4
+    primary = sum(tooth.primary for tooth in findings.teeth)
+    germs = sum(not tooth.erupted and teeth.position(tooth.fdi or 8) not in (3, 8) for tooth in findings.teeth)
+    findings.mixed_dentition = (primary >= 1 and germs >= 2) or (primary >= 4 and germs >= 1) or germs >= 4
     if findings.mixed_dentition:
-        findings.warnings.append(
-            "This looks like a mixed dentition. The tooth model was not trained on real primary teeth: "
-            "primary teeth get no number, and every number needs checking."
-        )
-    for canine in (tooth for tooth in findings.teeth if tooth.fdi in CANINES):
-        canine.erupted = not _is_unerupted(canine, findings, masks, suspected=canine.fdi in unerupted_numbers)
-    _account(
-        findings,
-        field,
-        {fdi for tooth, _ in found if tooth.number and not _fdi(tooth) for fdi in tooth.number.candidates},
-    )
-    unerupted = {
-        tooth.id
-        for tooth, (placed_tooth, _) in zip(findings.teeth, found, strict=True)
-        if tooth.erupted is False or (tooth.erupted is None and placed_tooth.instance.unerupted > 0.5)
-    }
-    return masks, unerupted
+        findings.warnings.append("This is a child's dentition. The tooth model learned those from generated images.")
+    return masks, {fdi for tooth, _ in found if not _fdi(tooth) for fdi in tooth.number.candidates}
+
+
+def conclude(findings: RadiographFindings, masks: dict[str, Mask], field: Array, possible: set[int]) -> None:
+    """Once the restorations are known: check eruption against the bite, and account for the numbers not given."""
+    for tooth in (tooth for tooth in findings.teeth if tooth.fdi and not tooth.primary):
+        if tooth.fdi in CANINES:
+            tooth.erupted = not _is_unerupted(tooth, findings, masks, suspected=not tooth.erupted)
+        elif not tooth.erupted and teeth.position(tooth.fdi or 8) < 8:
+            depth = _depth_from_bite(tooth, findings, masks)
+            tooth.erupted = depth is not None and depth < _RAISED / 2
+    restored = {fdi for one in findings.restorations if one.concept != "root_canal_filling" for fdi in one.teeth}
+    for tooth in (t for t in findings.teeth if t.erupted and not (t.primary or t.cut_off or t.fdi in restored)):
+        ends = long_axis(rules.frame_of(findings).from_image(masks[tooth.id].points[::3]), np.array([0, 1]))
+        is_short = np.linalg.norm(ends[1] - ends[0]) < _STUMP_LENGTH and not findings.mixed_dentition
+        depth = _depth_from_bite(tooth, findings, masks) if is_short else None
+        tooth.retained_root = depth is not None and depth > _STUMP_DEPTH and teeth.position(tooth.fdi or 1) < 8
+    _account(findings, field, possible | _beside_unnumbered(findings, masks))
 
 
 def _fdi(tooth: NumberedInstance) -> int | None:
-    return tooth.number.fdi if tooth.number and tooth.number.confidence >= _UNNUMBERED_BELOW else None
+    return tooth.number.fdi if tooth.number.confidence >= _UNNUMBERED_BELOW else None
+
+
+def _depth_from_bite(tooth: Tooth, findings: RadiographFindings, masks: dict[str, Mask]) -> float | None:
+    """How much further from the bite it starts than the whole teeth that are nearest to it, if there are any."""
+    frame, edge = rules.frame_of(findings), 3 if tooth.jaw == "upper" else 1
+    own = masks[tooth.id].rectangle
+    others = [mask.rectangle for fdi, mask in rules.crowned(findings, masks).items() if teeth.jaw_of(fdi) == tooth.jaw]
+    apart = {abs(other[::2].mean() - own[::2].mean()) / frame.scale[0]: other for other in others}
+    nearest = [apart[distance][edge] for distance in sorted(apart) if 0 < distance < 80][:3]
+    return float((np.median(nearest) - own[edge]) * (edge - 2) / frame.scale[1]) if nearest else None
+
+
+def _beside_unnumbered(findings: RadiographFindings, masks: dict[str, Mask]) -> set[int]:
+    """The places at which a tooth without a number stands."""
+    frame, numbered = rules.frame_of(findings), rules.numbered(findings, masks)
+    return {
+        fdi
+        for tooth in findings.teeth
+        if not tooth.fdi and not tooth.primary
+        for fdi, x in places_along(tooth.jaw, numbered, frame).items()
+        if abs(masks[tooth.id].rectangle[::2].mean() - x) < 25 * frame.scale[0]
+    }
 
 
 def _tooth(tooth_id: str, tooth: NumberedInstance, mask: Mask, field: Array, frame: CanonicalFrame) -> Tooth:
     number, review = tooth.number, []
-    if number and not _fdi(tooth):
+    if not _fdi(tooth):
         review.append(
             Reason("it may be {teeth}", number.candidates) if number.candidates else Reason("it fits no number")
         )
-    elif number and number.confidence < _REVIEW_BELOW:
+    elif number.confidence < _REVIEW_BELOW:
         others = [fdi for fdi in number.candidates if fdi != number.fdi]
         review.append(Reason("it may be {teeth}", others) if others else Reason("its number is doubtful"))
     if tooth.instance.score < _FAINT_BELOW:
@@ -93,10 +111,11 @@ def _tooth(tooth_id: str, tooth: NumberedInstance, mask: Mask, field: Array, fra
         id=tooth_id,
         fdi=_fdi(tooth),
         jaw=tooth.jaw,
-        score=tooth.instance.score * (number.confidence if number else 1),
+        score=tooth.instance.score * number.confidence,
         rectangle=mask.rectangle.tolist(),
         review=review,
-        primary=number is None,
+        primary=tooth.primary,
+        erupted=tooth.primary or tooth.instance.unerupted < 0.5,
         cut_off=bool(at_edge.any()),
     )
 
@@ -109,19 +128,19 @@ def _is_unerupted(canine: Tooth, findings: RadiographFindings, masks: dict[str, 
     bite = (np.median(edges) - frame.origin[1]) / frame.scale[1] if edges else -5
     if suspected:
         return bool(bite - tip[1] > _RAISED)
-    bridged = any(canine.fdi in one.teeth for one in findings.restorations if one.kind == "bridge")
+    bridged = any(canine.fdi in one.teeth for one in findings.restorations if one.kind in ("bridge", "crown"))
     return bool(
         len(edges) > 1 and not bridged and bite - tip[1] > _FAR_RAISED and np.linalg.norm(apex - tip) > _WHOLE_CANINE
     )
 
 
 def _account(findings: RadiographFindings, field: Array, possible: set[int]) -> None:
-    frame = rules.frame_of(findings)
+    frame, is_panoramic = rules.frame_of(findings), NOT_RECOGNISED not in findings.warnings
     for fdi in (fdi for fdi in teeth.PERMANENT if not findings.tooth(fdi)):
         corners = frame.to_image(typical(fdi)[:2] + np.array([-_IN_VIEW, _IN_VIEW]))
         if (corners < field[:2]).any() or (corners > field[2:]).any():
             findings.outside_scan.append(fdi)
-        elif fdi in possible or findings.mixed_dentition or not (findings.teeth or findings.restorations):
+        elif fdi in possible or findings.mixed_dentition or not (findings.teeth or is_panoramic):
             findings.undetermined.append(fdi)
         else:
             findings.missing.append(fdi)

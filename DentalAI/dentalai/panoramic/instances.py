@@ -13,7 +13,7 @@ from dentalai import teeth
 from dentalai.geometry import Array
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.resampling import mask_above, resampled, standardised
-from dentalai.panoramic.channels import PRIMARY, PRIMARY_TEETH, UNERUPTED
+from dentalai.panoramic.channels import PRIMARY, PRIMARY_TEETH, RESTORATIONS, UNERUPTED
 from dentalai.radiographs.canonical_frame import CanonicalFrame
 
 #: Maps a batch of views to the tooth model's outputs.
@@ -58,6 +58,12 @@ class Prediction:
         """Points, or a rectangle, from cells to the image's pixels."""
         step = (self.rectangle[2:] - self.rectangle[:2]) / self.areas.shape[:0:-1]
         return np.asarray(self.rectangle[:2] + np.reshape(cells, (-1, 2)) * step).reshape(np.shape(cells))
+
+    def restorations(self, shape: Sequence[int]) -> dict[str, Mask]:
+        """All that it outlines of each kind, at the image's resolution."""
+        return {
+            kind: mask_above(own, 0, self.rectangle, shape) for kind, own in zip(RESTORATIONS, self.areas, strict=True)
+        }
 
     def outline(self, tooth: ToothInstance, shape: Sequence[int]) -> Mask:
         """At the image's resolution, in one piece."""

@@ -1,26 +1,24 @@
 """What follows from the outlines and their numbers. It is worked out after Detect, and after every correction."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
 from dentalai import teeth
 from dentalai.findings import CanineReading, Lesion, RadiographFindings
 from dentalai.findings.kinds import RESORPTION_NOT_ASSESSED
+from dentalai.geometry import Array
 from dentalai.imaging.masks import Mask
-from dentalai.panoramic import canines
+from dentalai.panoramic import canines, impactions, restorations
 from dentalai.panoramic.caries import owner
+from dentalai.panoramic.channels import APICAL_LESION
+from dentalai.panoramic.conditions import apex_owner
 from dentalai.radiographs.canonical_frame import CanonicalFrame
 from dentalai.radiographs.rules import Rule, measure_areas
 from dentalai.radiographs.surfaces import site_on
 
-# In units of the frame: the gap between a root's outline and its bridge, and the least height of a whole tooth.
-_BRIDGE_GAP, _WHOLE = 6, 52
-# A root carries a bridge if it reaches it over this area, and its middle is no further away than a tooth is tall.
-_CONTACT_AREA, _SAME_JAW = 30, 60
-# A filling belongs to each tooth that holds this share of it, as two that touch may be outlined as one.
-_ON_TOOTH = 0.25
+# The least height of a whole tooth, in units of the frame.
+_WHOLE = 52
 
 
 def frame_of(findings: RadiographFindings) -> CanonicalFrame:
@@ -36,25 +34,11 @@ def bound_teeth(findings: RadiographFindings, masks: Mapping[str, Mask]) -> None
         tooth.rectangle = masks[tooth.id].rectangle.tolist()
 
 
-def relate_restorations(findings: RadiographFindings, masks: Mapping[str, Mask]) -> None:
-    outlines, frame = numbered(findings, masks), frame_of(findings)
-    for restoration in (one for one in findings.restorations if one.id in masks):
-        mask = masks[restoration.id]
-        if restoration.concept == "filling":
-            restoration.teeth = [fdi for fdi, tooth in outlines.items() if tooth.shared(mask) > _ON_TOOTH * mask.area]
-        elif restoration.concept == "bridge":
-            restoration.teeth = [fdi for fdi, tooth in outlines.items() if _carries(fdi, tooth, mask, frame)]
-
-
-def _carries(fdi: int, tooth: Mask, bridge: Mask, frame: CanonicalFrame) -> bool:
-    step = round(_BRIDGE_GAP * frame.scale[1]) * (1 if teeth.jaw_of(fdi) == "upper" else -1)
-    middle = tooth.rectangle[1::2].mean()
-    reached = replace(tooth, top=tooth.top + step)
-    # The bridge of the other jaw is touched too when the teeth are closed, but from further away.
-    return bool(
-        reached.shared(bridge) > _CONTACT_AREA * frame.scale.prod()
-        and abs(middle - bridge.rectangle[1::2].mean()) < _SAME_JAW * frame.scale[1]
-    )
+def relate_impactions(findings: RadiographFindings, masks: Mapping[str, Mask], pixels: Array | None = None) -> None:
+    for tooth in (tooth for tooth in findings.teeth if tooth.erupted is not None and tooth.id in masks):
+        if tooth.impacted is None:
+            tooth.impacted = impactions.is_impacted(tooth, masks[tooth.id], findings, frame_of(findings))
+    impactions.relate_third_molars(findings, numbered(findings, masks), pixels)
 
 
 def relate_lesions(findings: RadiographFindings, masks: Mapping[str, Mask]) -> None:
@@ -62,7 +46,8 @@ def relate_lesions(findings: RadiographFindings, masks: Mapping[str, Mask]) -> N
     outlines, frame = {tooth: masks[tooth.id] for tooth in findings.teeth if tooth.id in masks}, frame_of(findings)
     for lesion in (one for one in findings.items if one.definition.category == "lesion"):
         mask = Mask.decoded(lesion.mask) if lesion.mask else masks.get(lesion.id)
-        tooth = owner(mask, outlines, frame) if mask else None
+        at_apex = apex_owner(mask, outlines, frame) if mask and lesion.concept == APICAL_LESION else None
+        tooth = at_apex or (owner(mask, outlines, frame) if mask else None)
         lesion.fdi, lesion.site = tooth.fdi if tooth else None, None
         if isinstance(lesion, Lesion):
             lesion.type = lesion.type or "proximal"
@@ -75,7 +60,7 @@ def relate_lesions(findings: RadiographFindings, masks: Mapping[str, Mask]) -> N
 def crowned(findings: RadiographFindings, masks: Mapping[str, Mask]) -> dict[int, Mask]:
     """The erupted teeth whose outline has a crown: no stumps, and no roots under a bridge."""
     least = _WHOLE * frame_of(findings).scale[1]
-    hidden = {fdi for one in findings.restorations if one.concept == "bridge" for fdi in one.teeth}
+    hidden = {fdi for one in findings.restorations if one.concept in ("bridge", "crown") for fdi in one.teeth}
     hidden |= {tooth.fdi for tooth in findings.teeth if tooth.fdi and tooth.erupted is False}
     return {
         fdi: mask for fdi, mask in numbered(findings, masks).items() if fdi not in hidden and len(mask.block) > least
@@ -111,7 +96,14 @@ def relate_canines(findings: RadiographFindings, masks: Mapping[str, Mask]) -> N
         findings.items.append(canine)
 
 
-RULES: tuple[Rule, ...] = (bound_teeth, measure_areas, relate_restorations, relate_lesions, relate_canines)
+RULES: tuple[Rule, ...] = (
+    bound_teeth,
+    measure_areas,
+    restorations.relate,
+    relate_lesions,
+    relate_impactions,
+    relate_canines,
+)
 
 
 def apply_rules(findings: RadiographFindings, masks: Mapping[str, Mask]) -> None:

@@ -1,4 +1,4 @@
-"""The list of one concept's suspected findings, with the sensitivity slider and the user's verdicts."""
+"""The list of suspected findings, with the user's verdicts and a sensitivity slider for each concept."""
 
 from functools import partial
 
@@ -29,11 +29,11 @@ class FindingsList:
         self.undo_button = widgets.button("Undecided", partial(self._judge, "suspected"))
         self._verdicts = widgets.row(self.accept_button, self.reject_button, self.undo_button, even=True)
         self.widget = widgets.column(
+            self.list,
+            self._verdicts,
             self.concept_choice,
             self.heading,
             widgets.row(self.slider, qt.QLabel("Sensitivity")),
-            self.list,
-            self._verdicts,
             self.sensitivity,
         )
 
@@ -45,10 +45,9 @@ class FindingsList:
         widgets.set_choices(self.concept_choice, names, min(max(self.concept_choice.currentIndex, 0), len(names) - 1))
         self.concept_choice.setVisible(len(names) > 1)
         concept = self._concept(findings)
-        own = sorted(
-            (one for one in findings.items if one.concept == concept and one.verdict), key=lambda one: -one.score
-        )
-        self._rows = [one for one in own if findings.is_listed(one) or one.verdict == "rejected"]
+        suspected = sorted((one for one in findings.items if one.verdict), key=lambda one: -one.score)
+        own = [one for one in suspected if one.concept == concept]
+        self._rows = [one for one in suspected if findings.is_listed(one) or one.verdict == "rejected"]
         with widgets.silent(self.slider), widgets.silent(self.list):
             self.slider.setValue(round(100 * (1 - findings.thresholds[concept])))
             self.list.clear()

@@ -3,7 +3,6 @@
 import qt
 
 from dentalai import teeth
-from dentalai.panoramic.canines import CANINES
 from dentalai.scene.radiograph.workspace import RadiographWorkspace
 from dentalai.ui import widgets
 from dentalai.ui.chart_section import ChartSection
@@ -16,9 +15,9 @@ class RadiographResults(ChartSection):
     def __init__(self, workspace: RadiographWorkspace) -> None:
         super().__init__(workspace, self.refresh, self._highlight)
         self.caries = FindingsList(workspace)
-        self.unerupted, self.lines = qt.QCheckBox("Has not erupted"), qt.QCheckBox("Canine lines")
+        self.unerupted, self.lines = qt.QCheckBox("Has not erupted"), qt.QCheckBox("Axes and lines")
         self.unerupted.clicked.connect(widgets.guarded(self._set_unerupted))
-        self.lines.setToolTip("Drag the end of a line, and the canines' figures follow.")
+        self.lines.setToolTip("Drag the end of a line, and the angles follow.")
         self.lines.clicked.connect(widgets.guarded(self._show_lines))
         self._corrections = widgets.row(self.number_choice, self.renumber_button, self.delete_button)
         self._tools = widgets.row(self.outline_button, self.lines, self.unerupted, even=True)
@@ -65,9 +64,9 @@ class RadiographResults(ChartSection):
         self.summary.setText("\n".join(findings.summary(suspected=False)))
         self.areas.setText("\n".join(f"{findings.name(area.id)}: {area.figures()}" for area in findings.areas))
         self._corrections.setEnabled(tooth is not None)
-        self.unerupted.setEnabled(tooth is not None and tooth.fdi in CANINES)
+        self.unerupted.setEnabled(tooth is not None and tooth.fdi is not None)
         self.unerupted.setChecked(tooth is not None and tooth.erupted is False)
-        self.lines.setEnabled(bool(findings.canines))
+        self.lines.setEnabled(bool(findings.lines))
         self.lines.setChecked(result.shows_lines)
         if tooth and (canine := findings.canine(tooth.fdi)):
             self.details.setText(f"{tooth.describe(findings.notation)}; {canine.figures()}")

@@ -6,6 +6,7 @@ then put back as they would stand at some age: shrunk into primary teeth, half g
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -15,9 +16,9 @@ from dentalai import teeth
 from dentalai.datasets.aligned_panoramics import AlignedPanoramic, sampled
 from dentalai.datasets.augmentation.intensity import blurred, noise
 from dentalai.datasets.augmentation.retouching import Axis, OutlinedTooth, around, behind
-from dentalai.datasets.cases import Annotation
+from dentalai.datasets.cases import Annotation, Case
 from dentalai.datasets.labels import UNNUMBERED
-from dentalai.datasets.training_data import one_of
+from dentalai.datasets.training_data import one_of, required
 from dentalai.geometry import Array, rotation
 from dentalai.imaging.masks import Mask
 from dentalai.radiographs.canonical_frame import CanonicalFrame
@@ -109,6 +110,14 @@ def could_be_young(aligned: AlignedPanoramic) -> bool:
     labels = [shape.label for shape in aligned.shapes]
     complete = sum(str(fdi) in labels for fdi in teeth.PERMANENT if teeth.position(fdi) < 8) >= 26
     return complete and labels.count("filling") <= 5 and not {"bridge", "implant", "primary", UNNUMBERED} & set(labels)
+
+
+def generated_children(rng: np.random.Generator, panoramics: Sequence[AlignedPanoramic], count: int) -> Iterator[Case]:
+    """That many, of every age from 4 to 12 years."""
+    young = required(list(filter(could_be_young, panoramics)), "panoramic with a complete and healthy dentition")
+    for number, age in enumerate(np.linspace(4, 12, count).tolist(), 1):
+        child = as_child(rng, one_of(rng, young), age)
+        yield Case(f"generated-{number}", child.pixels, child.shapes)
 
 
 def as_child(rng: np.random.Generator, aligned: AlignedPanoramic, age: float) -> AlignedPanoramic:
@@ -203,4 +212,5 @@ def _restore(rng: np.random.Generator, jaws: _Jaws, tooth: Mask, axis: Axis) -> 
     depth = axis.along(x, y) / rng.uniform(0.25, 0.42) + 0.1 * noise(rng, x.shape, 4)
     inside = tooth.block & (depth < 1) & (np.abs(axis.across(x, y) - side) < size)
     jaws.pixels[block] += blurred(inside.astype(np.float32), 0.7) * (rng.uniform(0.85, 1) - jaws.pixels[block])
-    jaws.shapes.append(Annotation("filling", Mask.of(inside, tooth.top, tooth.left)))
+    if inside.any():
+        jaws.shapes.append(Annotation("filling", Mask.of(inside, tooth.top, tooth.left)))

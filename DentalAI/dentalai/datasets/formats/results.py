@@ -35,7 +35,7 @@ def labels_of(result: AnyResult) -> dict[str, str]:
 
 
 def _tooth_label(tooth: Tooth) -> str:
-    if tooth.primary or "primary tooth" in tooth.review:
+    if (tooth.primary and not tooth.fdi) or "primary tooth" in tooth.review:
         return "primary"
     return tooth.name + UNERUPTED if tooth.fdi and tooth.erupted is False else tooth.name
 

@@ -21,7 +21,7 @@ from dentalai.imaging.segments import Drawn
 from dentalai.io import FINDINGS_FILE, SEGMENTS_FILE
 from dentalai.io.overview.radiograph import LINE_COLOUR
 from dentalai.io.tables import tables
-from dentalai.panoramic import canines
+from dentalai.panoramic import canines, impactions
 from dentalai.radiograph import TURNS, from_space, to_space
 from dentalai.radiographs import calibration
 from dentalai.scene import nodes, segmentations
@@ -35,12 +35,12 @@ from dentalai.worker.parent import Steps
 _GRID = "Grid"
 _CALIBRATION = "calibration"
 _LESION_FILL = 0.6
-_LINES = ("occlusal_line", "midline", "axis_13", "axis_23")
+_LINES = ("occlusal_line", "midline", *(f"axis_{fdi}" for fdi in (13, 23, 18, 28, 38, 48)))
 
 
 class RadiographSceneResult(ResultNode):
     """Its parts are `segmentation`, `numbers`, the tables `teeth`, `caries`, `canines` and `areas`, and the lines
-    `occlusal_line`, `midline`, `axis_13`, `axis_23` and `calibration`. Teeth are named by FDI number or by ID.
+    `occlusal_line`, `midline`, `axis_13` and the like, and `calibration`. Teeth are named by FDI number or by ID.
     """
 
     KIND = "radiograph"
@@ -84,11 +84,10 @@ class RadiographSceneResult(ResultNode):
         return corrections.on_pixels(segmentations.drawn_segments(self.part("segmentation")), self.grid)
 
     def set_erupted(self, fdi: int, erupted: bool) -> None:
-        """Overrule whether 13 or 23 has erupted."""
+        """Overrule whether a tooth has erupted."""
         self._take_in_undo()
-        if fdi not in canines.CANINES:
-            raise DentalAIError(f"only 13 and 23 are assessed for eruption, not {fdi}")
-        self._tooth(fdi).erupted = erupted
+        tooth = self._tooth(fdi)
+        tooth.erupted, tooth.impacted = erupted, None
         self._apply_rules()
 
     def show_calibration_line(self) -> Node:
@@ -140,7 +139,7 @@ class RadiographSceneResult(ResultNode):
         self._save()
 
     def watch(self) -> None:
-        """The canines' figures follow their lines."""
+        """The figures of the canines and third molars follow their lines."""
         self.release()
         for role in _LINES:
             self._when_moved(role, partial(self._line_moved, role))
@@ -229,7 +228,7 @@ class RadiographSceneResult(ResultNode):
             if role in lines:
                 name, ends = lines[role]
                 if not self.part(role):
-                    self.adopt(role, add_line(name, LINE_COLOUR), "Canine lines")
+                    self.adopt(role, add_line(name, LINE_COLOUR), "Axes and lines")
                     self.part(role).SetDisplayVisibility(visible)
                 self.part(role).SetName(name)
                 set_points(self.part(role), to_space(self.grid, ends))
@@ -249,4 +248,6 @@ class RadiographSceneResult(ResultNode):
             self.findings.occlusal_line_from = "the user's points"
         for canine in self.findings.canines:
             canines.measure(canine, self.findings)
+        for impaction in self.findings.impactions:
+            impactions.measure(impaction, self.findings)
         self._save()

@@ -1,4 +1,4 @@
-"""What a caries model was measured to find and to mark falsely, in a sentence for the user."""
+"""What a model of lesions was measured to find and to mark falsely, in a sentence for the user."""
 
 from collections.abc import Mapping
 
@@ -7,6 +7,10 @@ from dentalai.models.card import Card
 #: The names of the figures on a card.
 DECAYED_MARKED, SOUND_MARKED = "decayed_teeth_marked", "sound_teeth_marked"
 LARGE_SENSITIVITY, FALSE_MARKS = "lesion_sensitivity, over 3 mm2", "false_marks_per_image"
+APICAL_SENSITIVITY, APICAL_FALSE_MARKS = (
+    "apical_periodontitis_sensitivity",
+    "apical_periodontitis_false_marks_per_image",
+)
 
 
 def accuracy_statement(card: Card) -> str:
@@ -31,6 +35,9 @@ def _clause(figures: Mapping[str, Mapping[str, float]]) -> str:
     if {LARGE_SENSITIVITY, FALSE_MARKS} <= figures.keys():
         false_marks = f"{figures[FALSE_MARKS]['value']:.1f} false marks per image"
         return f"found {share(LARGE_SENSITIVITY)} of the lesions over 3 mm\u00b2, with {false_marks},"
+    if {APICAL_SENSITIVITY, APICAL_FALSE_MARKS} <= figures.keys():
+        false_marks = f"{figures[APICAL_FALSE_MARKS]['value']:.1f} false marks per panoramic"
+        return f"found {share(APICAL_SENSITIVITY)} of the lesions, with {false_marks},"
     if {"lesion_sensitivity", "lesion_precision"} <= figures.keys():
         false_share = f"{1 - figures['lesion_precision']['value']:.0%} of its marks false"
         return f"found {share('lesion_sensitivity')} of the lesions, with {false_share},"

@@ -1,0 +1,84 @@
+"""Reading a panoramic for crowns, root canal fillings, braces and suspected apical lesions."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from dentalai.findings import Finding, RadiographFindings, Tooth
+from dentalai.geometry import Array, rectangle_union
+from dentalai.imaging.masks import Mask
+from dentalai.imaging.resampling import mask_above, resampled, standardised
+from dentalai.models.runtime import Model
+from dentalai.panoramic.accuracy import accuracy_statement
+from dentalai.panoramic.caries import LEAST_THRESHOLD, reading_area
+from dentalai.panoramic.channels import APICAL_LESION
+from dentalai.radiographs.canonical_frame import CanonicalFrame
+
+#: A lesion's score is the probability that this much of it reaches, in cells of the network's map. That is 3.5 mm².
+_SCORED_CELLS = 16
+#: In units of the frame: how near a lesion must come to the apical quarter of a root.
+_AT_APEX = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Conditions:
+    #: The part of the image that was read, and the probability of each class over it.
+    rectangle: Array
+    probabilities: dict[str, Array]
+
+    @classmethod
+    def of(cls, pixels: Array, teeth: list[Mask], frame: CanonicalFrame, model: Model) -> "Conditions":
+        around = rectangle_union(np.array([mask.rectangle for mask in teeth] or [np.tile(frame.origin, 2)]))
+        area = reading_area(around, frame, model.card.preprocessing["units"])
+        view = standardised(resampled(pixels, area, model.card.preprocessing["size"]))
+        return cls(area, dict(zip(model.card.classes, special.expit(model(view[None, None])[0]), strict=True)))
+
+    def outline(self, name: str, shape: tuple[int, ...]) -> Mask:
+        return mask_above(self.probabilities[name], 0.5, self.rectangle, shape)
+
+
+def lesion_score(probabilities: Array) -> float:
+    """Of the cells of one lesion."""
+    return float(np.sort(np.r_[np.zeros(_SCORED_CELLS), probabilities.ravel()])[-_SCORED_CELLS])
+
+
+def find_apical_lesions(
+    findings: RadiographFindings, conditions: Conditions, masks: Mapping[str, Mask], frame: CanonicalFrame, model: Model
+) -> None:
+    """Add every lesion that the most sensitive setting shows, one for each tooth."""
+    findings.thresholds[APICAL_LESION] = model.card.thresholds["lesion"]
+    findings.accuracy[APICAL_LESION] = accuracy_statement(model.card)
+    field, lesions = conditions.probabilities[APICAL_LESION], dict[Tooth, tuple[float, Mask]]()
+    outlines = {tooth: masks[tooth.id] for tooth in findings.teeth}
+    for blob in Mask.of(field > LEAST_THRESHOLD).pieces():
+        if (score := lesion_score(field[blob.slices][blob.block])) < LEAST_THRESHOLD:
+            continue
+        mask = mask_above(field * blob.full(field.shape), score / 2, conditions.rectangle, tuple(findings.size[::-1]))
+        tooth = apex_owner(mask, outlines, frame) if mask.area else None
+        # The end of a growing root is dark too.
+        if tooth and tooth.erupted is not False and not findings.mixed_dentition:
+            other_score, other = lesions.get(tooth, (0, mask))
+            both = mask.union(other) if min(score, other_score) > 0.5 else mask if score > other_score else other
+            lesions[tooth] = max(score, other_score), both
+    for number, (score, mask) in enumerate(sorted(lesions.values(), key=lambda pair: -pair[0]), 1):
+        own = f"{APICAL_LESION}_{number}"
+        findings.items.append(
+            Finding(id=own, concept=APICAL_LESION, score=round(score, 3), verdict="suspected", mask=mask.encoded())
+        )
+    if findings.mixed_dentition:
+        findings.not_assessed.append("Apical lesions in a child: the open end of a growing root looks like one.")
+
+
+def apex_owner(lesion: Mask, outlines: Mapping[Tooth, Mask], frame: CanonicalFrame) -> Tooth | None:
+    """Of the teeth whose root's end the lesion reaches, the one that is nearest to its middle."""
+    points, distances = frame.from_image(lesion.points[:: 1 + lesion.area // 60]), {}
+    for tooth, mask in outlines.items():
+        if abs(mask.rectangle[::2].mean() - lesion.rectangle[::2].mean()) < 70 * frame.scale[0]:
+            own = frame.from_image(mask.points[:: 1 + mask.area // 400])
+            rootward = own[:, 1] * (-1 if tooth.jaw == "upper" else 1)
+            apex = own[rootward >= rootward.max() - 0.25 * np.ptp(rootward)]
+            if np.linalg.norm(apex[:, None] - points, axis=2).min() < _AT_APEX:
+                distances[tooth] = float(np.linalg.norm(apex - points.mean(0), axis=1).min())
+    return min(distances, key=distances.__getitem__, default=None)

@@ -1,0 +1,178 @@
+"""A panoramic's restorations: what kind each is, and at which places of the chart it stands."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import reduce
+
+import numpy as np
+
+from dentalai import teeth
+from dentalai.findings import RadiographFindings, Restoration
+from dentalai.geometry import Array
+from dentalai.imaging.masks import Mask
+from dentalai.panoramic.caries import owner
+from dentalai.radiographs.canonical_frame import CanonicalFrame, typical
+
+# Lengths and areas are in units of the frame.
+_LEAST_AREA = {"filling": 12, "bridge": 250, "implant": 150, "root_canal_filling": 22, "orthodontic_device": 260}
+#: The gap between a root's outline and what it carries, and the area over which it must reach that.
+_GAP, _CONTACT_AREA = 6, 30
+#: What a root carries is no further from its middle than this. The other jaw's is, even when the teeth are closed.
+_SAME_JAW = 60
+#: A filling belongs to each tooth that holds this share of it, as two that touch may be outlined as one.
+_ON_TOOTH = 0.25
+#: A bridge covers a place if it reaches this far to each side of its middle.
+_COVERS = 5
+#: An implant stands no further than this from the middle of its place.
+_IMPLANT_REACH = 40
+
+
+def add_restorations(findings: RadiographFindings, masks: dict[str, Mask], found: Mapping[str, Mask]) -> None:
+    """`masks` has the teeth, and gains the restorations. `found` has all that the models outlined of each class."""
+    frame = CanonicalFrame(*np.array(findings.frame))
+    pieces = {
+        kind: [piece for piece in found[kind].pieces() if piece.area > least * frame.scale.prod()]
+        for kind, least in _LEAST_AREA.items()
+    }
+    pieces["root_canal_filling"] = _by_tooth(found["root_canal_filling"], findings, masks, frame)
+    if braces := pieces["orthodontic_device"]:
+        pieces["orthodontic_device"] = [reduce(Mask.union, braces)]
+    brackets = found["orthodontic_device"] if braces else Mask.of(np.zeros((1, 1)))
+    covering = [(kind, piece) for kind in ("filling", "bridge") for piece in pieces[kind]]
+    pieces.update(filling=[], crown=[], bridge=[])
+    for kind, piece in covering:
+        if piece.shared(brackets) < 0.4 * piece.area:
+            is_crown = piece.shared(found["crown"]) > 0.5 * piece.area and piece.area > 150 * frame.scale.prod()
+            pieces["bridge" if is_crown or kind == "bridge" else "filling"].append(piece)
+    # Crowns and bridges look alike, and only a pontic tells them apart.
+    for prosthesis in list(pieces["bridge"]):
+        trial = replace(findings, items=[])
+        own = _added(trial, {"implant": pieces["implant"], "bridge": [prosthesis]})
+        relate(trial, {**masks, **own})
+        if not trial.restorations[-1].pontics and trial.restorations[-1].teeth:
+            pieces["bridge"].remove(prosthesis)
+            pieces["crown"].append(prosthesis)
+    masks.update(_added(findings, pieces))
+    relate(findings, masks)
+
+
+def _added(findings: RadiographFindings, pieces: Mapping[str, list[Mask]]) -> dict[str, Mask]:
+    masks = {}
+    for kind, own in pieces.items():
+        for number, piece in enumerate(sorted(own, key=lambda piece: piece.left), 1):
+            masks[f"{kind}_{number}"] = piece
+            findings.items.append(Restoration(id=f"{kind}_{number}", concept=kind))
+    return masks
+
+
+def _by_tooth(
+    found: Mask, findings: RadiographFindings, masks: Mapping[str, Mask], frame: CanonicalFrame
+) -> list[Mask]:
+    """The root canal fillings, one for each tooth."""
+    outlines, own = {tooth.id: masks[tooth.id] for tooth in findings.teeth if tooth.erupted is not False}, {}
+    for piece in found.pieces():
+        if tooth_id := owner(piece, outlines, frame):
+            own[tooth_id] = piece.union(own[tooth_id]) if tooth_id in own else piece
+    return [mask for mask in own.values() if mask.area > _LEAST_AREA["root_canal_filling"] * frame.scale.prod()]
+
+
+def relate(findings: RadiographFindings, masks: Mapping[str, Mask]) -> None:
+    """Give each restoration its places. An implant takes a free one, and may then carry a crown as a root does."""
+    frame = CanonicalFrame(*np.array(findings.frame))
+    standing = {t.fdi: masks[t.id] for t in findings.teeth if t.fdi and t.id in masks and t.erupted is not False}
+    own = [one for one in findings.restorations if one.id in masks]
+    implants = _place_implants([one for one in own if one.concept == "implant"], masks, standing, frame)
+    roots = {**standing, **implants}
+    for restoration in (one for one in own if one.concept != "implant"):
+        mask = masks[restoration.id]
+        if restoration.concept in ("crown", "bridge"):
+            restoration.teeth = [fdi for fdi, root in roots.items() if _carries(fdi, root, mask, frame)]
+        elif restoration.concept == "orthodontic_device":
+            least = 8 * frame.scale.prod()
+            restoration.teeth = [fdi for fdi, tooth in standing.items() if tooth.shared(mask) > least]
+        else:
+            restoration.teeth = [fdi for fdi, tooth in standing.items() if tooth.shared(mask) > _ON_TOOTH * mask.area]
+        if not restoration.teeth and not _is_on_unnumbered(mask, findings, masks):
+            # A large filling is often left out of its tooth's outline.
+            carrying = {fdi: root for fdi, root in roots.items() if _carries(fdi, root, mask, frame)}
+            nearest = owner(mask, carrying or roots, frame) or next(iter(carrying), None)
+            restoration.teeth = [nearest] if nearest else []
+        restoration.pontics = _pontics(restoration.teeth, mask, roots, frame) if restoration.concept == "bridge" else []
+
+
+def _is_on_unnumbered(mask: Mask, findings: RadiographFindings, masks: Mapping[str, Mask]) -> bool:
+    return any(2 * mask.shared(masks[t.id]) > mask.area for t in findings.teeth if not t.fdi and t.id in masks)
+
+
+def _carries(fdi: int, root: Mask, prosthesis: Mask, frame: CanonicalFrame) -> bool:
+    step = round(_GAP * frame.scale[1]) * (1 if teeth.jaw_of(fdi) == "upper" else -1)
+    x, y = _neck(fdi, root)
+    column = prosthesis.points[np.abs(prosthesis.points[:, 0] - x) < _COVERS * frame.scale[0], 1]
+    return bool(
+        len(column)
+        and replace(root, top=root.top + step).shared(prosthesis) > _CONTACT_AREA * frame.scale.prod()
+        and np.abs(column - root.points[:, 1].mean()).min() < 0.6 * _SAME_JAW * frame.scale[1]
+        and np.abs(column - y).min() < 2 * _GAP * frame.scale[1]
+    )
+
+
+def _neck(fdi: int, root: Mask) -> Array:
+    """The middle of the third of a root, a tooth or an implant that is nearest to the bite."""
+    toward_bite = root.points[:, 1] * (1 if teeth.jaw_of(fdi) == "upper" else -1)
+    return np.asarray(root.points[toward_bite >= np.quantile(toward_bite, 0.7)].mean(0))
+
+
+def places_along(jaw: teeth.Jaw, standing: Mapping[int, Mask], frame: CanonicalFrame) -> dict[int, float]:
+    """The image's x at each place of a jaw. A gap's places are spread between the teeth that bound it."""
+    row = teeth.ARCH[jaw]
+    usual = frame.to_image(np.array([typical(fdi)[:2] for fdi in row]))[:, 0]
+    found = {
+        row.index(teeth.successor(fdi)): _neck(fdi, own)[0] for fdi, own in standing.items() if teeth.jaw_of(fdi) == jaw
+    }
+    known = sorted(found)
+    shifts = np.interp(range(len(row)), known, [found[index] - usual[index] for index in known]) if known else 0
+    return dict(zip(row, (usual + shifts).tolist(), strict=True))
+
+
+def _place_implants(
+    implants: list[Restoration], masks: Mapping[str, Mask], standing: Mapping[int, Mask], frame: CanonicalFrame
+) -> dict[int, Mask]:
+    if not implants:
+        return {}
+    from scipy.optimize import linear_sum_assignment
+
+    taken = {*map(teeth.successor, standing)}
+    free = {fdi: x for jaw in teeth.JAWS for fdi, x in places_along(jaw, standing, frame).items() if fdi not in taken}
+
+    def distance(mask: Mask, fdi: int) -> float:
+        other = teeth.BOTH_ARCHES[(teeth.BOTH_ARCHES.index(fdi) + 16) % 32]
+        own_jaw, other_jaw = (abs(frame.from_image(mask.points.mean(0))[1] - typical(n)[1]) for n in (fdi, other))
+        across = abs(_neck(fdi, mask)[0] - free[fdi]) / frame.scale[0]
+        return float(across + 15 * (teeth.position(fdi) == 8) + 1000 * (own_jaw > other_jaw))
+
+    distances = np.array([[distance(masks[one.id], fdi) for fdi in free] for one in implants]).reshape(
+        len(implants), -1
+    )
+    placed = {}
+    for implant in implants:
+        implant.teeth = []
+    for row, column in zip(*linear_sum_assignment(distances.clip(max=2 * _IMPLANT_REACH) ** 2), strict=True):
+        if distances[row, column] < _IMPLANT_REACH:
+            implants[row].teeth = [list(free)[column]]
+            placed[list(free)[column]] = masks[implants[row].id]
+    return placed
+
+
+def _pontics(abutments: list[int], bridge: Mask, roots: Mapping[int, Mask], frame: CanonicalFrame) -> list[int]:
+    """The free places that it covers, between its abutments or next to them."""
+    pontics = []
+    for jaw in teeth.JAWS:
+        row, reach = teeth.ARCH[jaw], _COVERS * frame.scale[0]
+        if own := [row.index(fdi) for fdi in abutments if fdi in row]:
+            places = places_along(jaw, roots, frame)
+            pontics += [
+                fdi
+                for fdi in row[max(min(own) - 1, 0) : max(own) + 2]
+                if fdi not in roots and bridge.rectangle[0] + reach < places[fdi] < bridge.rectangle[2] - reach
+            ]
+    return pontics
