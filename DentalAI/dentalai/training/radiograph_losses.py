@@ -97,7 +97,7 @@ def conditions(network: Any, batch: Batch) -> dict[str, Tensor]:
     return {
         "entropy": 20 * F.binary_cross_entropy_with_logits(logits, masks, known),
         "dice": (1 - (2 * hits + 20) / (sizes + 20)).mean(),
-        "boxes": 0.6 * (F.softplus(-likeliest) * (boxes.sum(2) >= _LEAST_IN_BOX)).sum() / len(logits),
+        "boxes": (F.softplus(-likeliest) * (boxes.sum(2) >= _LEAST_IN_BOX)).sum() / len(logits),
     }
 
 
