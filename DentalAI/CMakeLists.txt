@@ -69,11 +69,15 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/datasets/aligned_panoramics.py
   dentalai/datasets/aligned_scans.py
   dentalai/datasets/augmentation/__init__.py
+  dentalai/datasets/augmentation/apical_lesions.py
+  dentalai/datasets/augmentation/braces.py
   dentalai/datasets/augmentation/caries.py
   dentalai/datasets/augmentation/cbct.py
+  dentalai/datasets/augmentation/children.py
   dentalai/datasets/augmentation/eruption.py
   dentalai/datasets/augmentation/intensity.py
   dentalai/datasets/augmentation/other_images.py
+  dentalai/datasets/augmentation/retouching.py
   dentalai/datasets/cases.py
   dentalai/datasets/formats/__init__.py
   dentalai/datasets/formats/coco.py
@@ -97,9 +101,11 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/datasets/samplers/caries.py
   dentalai/datasets/samplers/cbct_slices.py
   dentalai/datasets/samplers/cbct_volume.py
+  dentalai/datasets/samplers/conditions.py
   dentalai/datasets/samplers/image_type.py
   dentalai/datasets/samplers/intraoral.py
   dentalai/datasets/samplers/panoramic_teeth.py
+  dentalai/datasets/samplers/patches.py
   dentalai/datasets/samplers/structures.py
   dentalai/datasets/scan_labels.py
   dentalai/datasets/scene_cases.py
@@ -209,15 +215,18 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/networks/yolo.py
   dentalai/networks/yolo_seg.py
   dentalai/panoramic/__init__.py
+  dentalai/panoramic/accuracy.py
   dentalai/panoramic/analysis.py
   dentalai/panoramic/canine_models.py
   dentalai/panoramic/canines.py
   dentalai/panoramic/caries.py
-  dentalai/panoramic/caries_accuracy.py
   dentalai/panoramic/channels.py
   dentalai/panoramic/charting.py
+  dentalai/panoramic/conditions.py
+  dentalai/panoramic/impactions.py
   dentalai/panoramic/instances.py
   dentalai/panoramic/numbering.py
+  dentalai/panoramic/restorations.py
   dentalai/panoramic/rules.py
   dentalai/periapical/__init__.py
   dentalai/periapical/analysis.py
@@ -366,6 +375,9 @@ set(MODULE_PYTHON_RESOURCES
   dentalai/models/bundled/panoramic-caries/card.json
   dentalai/models/bundled/panoramic-caries/network.onnx
   dentalai/models/bundled/panoramic-caries/weights.safetensors
+  dentalai/models/bundled/panoramic-conditions/card.json
+  dentalai/models/bundled/panoramic-conditions/network.onnx
+  dentalai/models/bundled/panoramic-conditions/weights.safetensors
   dentalai/models/bundled/panoramic-teeth/card.json
   dentalai/models/bundled/panoramic-teeth/network.onnx
   dentalai/models/bundled/panoramic-teeth/weights.safetensors
@@ -377,6 +389,14 @@ set(MODULE_PYTHON_RESOURCES
   dentalai/training/recipes/annotations/caries-akudental.json
   dentalai/training/recipes/annotations/caries-dentex-deep.json
   dentalai/training/recipes/annotations/caries-dentex.json
+  dentalai/training/recipes/annotations/conditions-abdi.json
+  dentalai/training/recipes/annotations/conditions-akudental.json
+  dentalai/training/recipes/annotations/conditions-dc1000.json
+  dentalai/training/recipes/annotations/conditions-dentex-caries.json
+  dentalai/training/recipes/annotations/conditions-dentex-lesions.json
+  dentalai/training/recipes/annotations/unerupted-abdi.json
+  dentalai/training/recipes/annotations/unerupted-akudental.json
+  dentalai/training/recipes/annotations/unerupted-dc1000.json
   dentalai/training/recipes/canine-detection-paper.toml
   dentalai/training/recipes/canine-detection.toml
   dentalai/training/recipes/canine-gamma-paper.toml
@@ -405,6 +425,7 @@ set(MODULE_PYTHON_RESOURCES
   dentalai/training/recipes/panoramic-caries-paper.toml
   dentalai/training/recipes/panoramic-caries-unet.toml
   dentalai/training/recipes/panoramic-caries.toml
+  dentalai/training/recipes/panoramic-conditions.toml
   dentalai/training/recipes/panoramic-structures.toml
   dentalai/training/recipes/panoramic-teeth.toml
   dentalai/training/recipes/radiograph-survey.toml

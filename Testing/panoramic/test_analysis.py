@@ -79,12 +79,17 @@ def test_the_midline_turns_with_the_jaws(panoramic, models, turn_deg):
     assert np.degrees(np.arctan2(across, down)) == pytest.approx(turn_deg, abs=1.5)
 
 
-def test_a_childs_buried_canines_are_unerupted_and_the_mixed_dentition_is_said(models):
-    findings = analyse(simulate_panoramic(31, Traits(child=True, opening_mm=4)).radiograph, models=models).findings
+def test_a_child_has_both_dentitions_numbered_and_nothing_missing_or_impacted(models):
+    child = simulate_panoramic(31, Traits(child=True, opening_mm=4))
+    result = analyse(child.radiograph, models=models)
+    findings, truth = result.findings, {tooth.number: mask for tooth, mask in child.outlines}
     assert findings.mixed_dentition
-    assert "mixed dentition" in findings.summary()[0]
+    assert "child" in findings.summary()[0]
     assert {canine.status for canine in findings.canines} == {"unerupted"}
     assert not findings.missing
+    assert not any(tooth.impacted for tooth in findings.teeth)
+    for fdi in (55, 65, 75, 85, 16, 26, 36, 46):
+        assert result.masks[f"tooth_{fdi}"].iou(truth[fdi]) > 0.4, fdi
 
 
 def test_teeth_that_are_cropped_away_are_outside_and_not_missing(result, panoramic, models):

@@ -12,8 +12,8 @@ from dentalai.datasets.augmentation.caries import SoundTooth, add_lesion
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.resampling import resampled
 from dentalai.panoramic import caries
-from dentalai.panoramic.analysis import analyse
 from dentalai.panoramic.accuracy import accuracy_statement
+from dentalai.panoramic.analysis import analyse
 from dentalai.radiograph import Radiograph
 
 

@@ -32,7 +32,7 @@ _REFUSALS = {
     "other": "it does not look like a panoramic radiograph",
 }
 # With few clear teeth to bear it out, the survey must be sure.
-_SURE, _CLEAR_SCORE, _ENOUGH_TEETH = 0.98, 0.5, 4
+_SURE, _CLEAR_SCORE, _ENOUGH_TEETH = 0.95, 0.5, 4
 
 
 def analyse(radiograph: Radiograph, *, models: Models | None = None, anyway: bool = False) -> RadiographResult:

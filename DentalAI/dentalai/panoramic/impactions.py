@@ -26,8 +26,9 @@ def is_impacted(tooth: Tooth, outline: Mask, findings: RadiographFindings, frame
     return tooth.fdi in (13, 23) or tooth.cut_off or bool(np.linalg.norm(ends[1] - ends[0]) > _GERM_LENGTH)
 
 
-def molar_axis(fdi: int, outline: Mask, spacing: Array, pixels: Array | None = None) -> Array:
+def molar_axis(fdi: int, outline: Mask, findings: RadiographFindings, pixels: Array | None = None) -> Array:
     """A molar's crown and apex, in pixels. Of a stubby lower one, the bright enamel tells more than its outline."""
+    spacing, unit_px = np.array(findings.spacing), np.mean(findings.frame[1])
     offsets = (outline.points - outline.points.mean(0)) * spacing
     mesial, bite = -1 if teeth.is_left(fdi) else 1, 1 if teeth.jaw_of(fdi) == "upper" else -1
     usual = unit(((0.8 if bite < 0 else -0.4) * mesial, bite))
@@ -37,9 +38,10 @@ def molar_axis(fdi: int, outline: Mask, spacing: Array, pixels: Array | None = N
     if pixels is not None and bite < 0:  # the bone of the cheek lies as bright over an upper molar's root
         values = np.nan_to_num(pixels[outline.slices][outline.block])
         enamel = unit(unit(offsets[values >= np.quantile(values, 0.7)].mean(0)) + 0.9 * usual)
-    # A germ is wider than it is long, so an outline that lies across its enamel says nothing.
-    along = directions[:, 1] @ enamel
-    toward_crown = unit(trust * (abs(along) > 0.4) * np.sign(along) * directions[:, 1] + (1.001 - trust) * enamel)
+    # A germ is wider than it is long, so a short outline that lies across its enamel says nothing.
+    longest = directions[:, 1] * np.copysign(1, directions[:, 1] @ (enamel if bite < 0 else (0, 1)))
+    is_across = abs(longest @ enamel) < 0.4 and np.ptp(offsets @ longest / spacing.mean()) < _GERM_LENGTH * unit_px
+    toward_crown = enamel if is_across else unit(trust * longest + (1 - trust) * enamel)
     reach = offsets @ toward_crown
     return np.asarray(outline.points.mean(0) + np.outer((reach.max(), reach.min()), toward_crown) / spacing)
 
@@ -48,7 +50,7 @@ def relate_third_molars(
     findings: RadiographFindings, outlines: Mapping[int, Mask], pixels: Array | None = None
 ) -> None:
     """Each impacted one against the molar in front of it. Its axis stays until one of the two is corrected."""
-    spacing, before = np.array(findings.spacing), {one.fdi: one for one in findings.impactions}
+    before = {one.fdi: one for one in findings.impactions}
     findings.items = [one for one in findings.items if not isinstance(one, Impaction)]
     for tooth in (tooth for tooth in findings.teeth if tooth.impacted):
         if not tooth.fdi or teeth.position(tooth.fdi) < 8 or tooth.fdi not in outlines:
@@ -58,8 +60,8 @@ def relate_third_molars(
             own = before.get(tooth.fdi)
             if own is None or own.sources != [tooth.id, neighbour.id]:
                 own = Impaction(id=f"impaction_{tooth.fdi}", fdi=tooth.fdi, sources=[tooth.id, neighbour.id])
-                own.axis = molar_axis(tooth.fdi, outlines[tooth.fdi], spacing, pixels).tolist()
-                own.neighbour_axis = molar_axis(neighbour.fdi, outlines[neighbour.fdi], spacing).tolist()
+                own.axis = molar_axis(tooth.fdi, outlines[tooth.fdi], findings, pixels).tolist()
+                own.neighbour_axis = molar_axis(neighbour.fdi, outlines[neighbour.fdi], findings).tolist()
             measure(own, findings)
             findings.items.append(own)
 

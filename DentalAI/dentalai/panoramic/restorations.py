@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import reduce
+from itertools import pairwise
 
 import numpy as np
 
@@ -18,11 +19,12 @@ _LEAST_AREA = {"filling": 12, "bridge": 250, "implant": 150, "root_canal_filling
 #: The gap between a root's outline and what it carries, and the area over which it must reach that.
 _GAP, _CONTACT_AREA = 6, 30
 #: What a root carries is no further from its middle than this. The other jaw's is, even when the teeth are closed.
-_SAME_JAW = 60
-#: A filling belongs to each tooth that holds this share of it, as two that touch may be outlined as one.
-_ON_TOOTH = 0.25
-#: A bridge covers a place if it reaches this far to each side of its middle.
-_COVERS = 5
+_SAME_JAW = 46
+_CROWN_REACH, _WHOLE_TOOTH = 10, 56
+#: A filling belongs to each tooth that holds this share of it, or this area.
+_ON_TOOTH, _LARGE_FILLING = 0.25, 70
+#: A crown may overhang its root's place by this much without being a cantilever.
+_OVERHANG = 5
 #: An implant stands no further than this from the middle of its place.
 _IMPLANT_REACH = 40
 
@@ -90,12 +92,12 @@ def relate(findings: RadiographFindings, masks: Mapping[str, Mask]) -> None:
         elif restoration.concept == "orthodontic_device":
             least = 8 * frame.scale.prod()
             restoration.teeth = [fdi for fdi, tooth in standing.items() if tooth.shared(mask) > least]
+        elif restoration.concept == "filling":
+            restoration.teeth = [fdi for fdi, tooth in standing.items() if _is_filled_by(fdi, tooth, mask, frame)]
         else:
-            restoration.teeth = [fdi for fdi, tooth in standing.items() if tooth.shared(mask) > _ON_TOOTH * mask.area]
+            restoration.teeth = []
         if not restoration.teeth and not _is_on_unnumbered(mask, findings, masks):
-            # A large filling is often left out of its tooth's outline.
-            carrying = {fdi: root for fdi, root in roots.items() if _carries(fdi, root, mask, frame)}
-            nearest = owner(mask, carrying or roots, frame) or next(iter(carrying), None)
+            nearest = owner(mask, roots, frame)
             restoration.teeth = [nearest] if nearest else []
         restoration.pontics = _pontics(restoration.teeth, mask, roots, frame) if restoration.concept == "bridge" else []
 
@@ -106,14 +108,18 @@ def _is_on_unnumbered(mask: Mask, findings: RadiographFindings, masks: Mapping[s
 
 def _carries(fdi: int, root: Mask, prosthesis: Mask, frame: CanonicalFrame) -> bool:
     step = round(_GAP * frame.scale[1]) * (1 if teeth.jaw_of(fdi) == "upper" else -1)
-    x, y = _neck(fdi, root)
-    column = prosthesis.points[np.abs(prosthesis.points[:, 0] - x) < _COVERS * frame.scale[0], 1]
-    return bool(
-        len(column)
-        and replace(root, top=root.top + step).shared(prosthesis) > _CONTACT_AREA * frame.scale.prod()
-        and np.abs(column - root.points[:, 1].mean()).min() < 0.6 * _SAME_JAW * frame.scale[1]
-        and np.abs(column - y).min() < 2 * _GAP * frame.scale[1]
-    )
+    if replace(root, top=root.top + step).shared(prosthesis) < _CONTACT_AREA * frame.scale.prod():
+        return False
+    x, y = prosthesis.points.T
+    over = y[np.abs(x - _neck(fdi, root)[0]) < _CROWN_REACH * frame.scale[0]]
+    return bool(len(over) and abs(np.median(over) - root.points[:, 1].mean()) < _SAME_JAW * frame.scale[1])
+
+
+def _is_filled_by(fdi: int, tooth: Mask, filling: Mask, frame: CanonicalFrame) -> bool:
+    """Two fillings that touch may be outlined as one, and a large one is often left out of its tooth's outline."""
+    if tooth.shared(filling) > min(_ON_TOOTH * filling.area, _LARGE_FILLING * frame.scale.prod()):
+        return True
+    return len(tooth.block) < _WHOLE_TOOTH * frame.scale[1] and _carries(fdi, tooth, filling, frame)
 
 
 def _neck(fdi: int, root: Mask) -> Array:
@@ -164,15 +170,18 @@ def _place_implants(
 
 
 def _pontics(abutments: list[int], bridge: Mask, roots: Mapping[int, Mask], frame: CanonicalFrame) -> list[int]:
-    """The free places that it covers, between its abutments or next to them."""
-    pontics = []
+    """The free places that it covers, between its abutments or next to them. A gap that has closed has none."""
+    pontics, reach = [], _OVERHANG * frame.scale[0]
     for jaw in teeth.JAWS:
-        row, reach = teeth.ARCH[jaw], _COVERS * frame.scale[0]
-        if own := [row.index(fdi) for fdi in abutments if fdi in row]:
-            places = places_along(jaw, roots, frame)
-            pontics += [
-                fdi
-                for fdi in row[max(min(own) - 1, 0) : max(own) + 2]
-                if fdi not in roots and bridge.rectangle[0] + reach < places[fdi] < bridge.rectangle[2] - reach
-            ]
-    return pontics
+        row = teeth.ARCH[jaw]
+        if not (own := sorted(row.index(fdi) for fdi in abutments if fdi in row)):
+            continue
+        places, usual = places_along(jaw, roots, frame), np.array([typical(fdi)[0] for fdi in row])
+        widths = np.gradient(usual) * frame.scale[0]
+        for before, after in pairwise([own[0] - 2, *own, own[-1] + 2]):
+            free = [index for index in range(max(before + 1, 0), min(after, len(row))) if row[index] not in roots]
+            start = places[row[before]] + widths[before] / 2 if before in own else bridge.rectangle[0] + reach
+            end = places[row[after]] - widths[after] / 2 if after in own else bridge.rectangle[2] - reach
+            count = round((end - start) / widths[free].mean()) if free else 0
+            pontics += [row[index] for index in sorted(free, key=lambda index: abs(index - 7.5))[: max(count, 0)]]
+    return sorted(pontics)
