@@ -88,6 +88,7 @@ def _site(fdi: int, jaw: Finding, findings: ScanFindings, outlines: ScanOutlines
     crest, axis = ridge
     structure = beside(findings, fdi)
     site.sources += [structure.id] if structure else []
+    deepest_mm = np.inf
     if floor := _floor(fdi, section, crest, axis, structure, findings, outlines):
         site.attributes["height_to"], end = floor
         doubt = (
@@ -96,7 +97,9 @@ def _site(fdi: int, jaw: Finding, findings: ScanFindings, outlines: ScanOutlines
             else ""
         )
         measure("bone_height", np.array([section.to_head(crest), end]), doubt)
-    for depth in WIDTH_DEPTHS_MM:
+        if floor[0] == "sinus":  # above its floor there is only its wall
+            deepest_mm = np.linalg.norm(end - section.to_head(crest))
+    for depth in (depth for depth in WIDTH_DEPTHS_MM if depth < deepest_mm):
         chord = section.chord(crest + depth * axis, np.array([axis[1], -axis[0]]))
         within = section.is_bone((crest + depth * axis)[None])[0] or depth == WIDTH_DEPTHS_MM[0]
         if (
