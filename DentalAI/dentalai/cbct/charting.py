@@ -118,7 +118,8 @@ def _impossible_length_mm(boxes: Sequence[Box], localisation: Localisation, *, c
     if len(boxes) < _LEAST_TEETH_FOR_SIZE:
         return None
     length_mm = float(np.median([box.size[2] for box in boxes]))
-    width_mm = np.ptp([localisation.frame.to_head(box.center)[0] for box in boxes])
+    plan = localisation.frame.to_head(np.array([box.center for box in boxes]))[:, :2]
+    width_mm = np.linalg.norm(plan[:, None] - plan, axis=2).max()
     # Stumps and a child's teeth are short too, but they stand in an arch of the usual width.
     too_small = length_mm < _SHORTEST_MM and width_mm < _NARROWEST_ARCH_MM and not child
     too_large = length_mm > _LONGEST_MM or (length_mm > 0.9 * _LONGEST_MM and width_mm > _WIDEST_ARCH_MM)
