@@ -63,6 +63,7 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/corrections/__init__.py
   dentalai/corrections/chart.py
   dentalai/corrections/measurements.py
+  dentalai/corrections/reviews.py
   dentalai/corrections/segments.py
   dentalai/datasets/__init__.py
   dentalai/datasets/added.py
@@ -134,6 +135,7 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/evaluation/trial.py
   dentalai/findings/__init__.py
   dentalai/findings/chart.py
+  dentalai/findings/entries.py
   dentalai/findings/finding.py
   dentalai/findings/kinds.py
   dentalai/findings/radiograph.py
@@ -182,7 +184,9 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/io/overview/__init__.py
   dentalai/io/overview/caption.py
   dentalai/io/overview/cbct.py
+  dentalai/io/overview/close_ups.py
   dentalai/io/overview/margins.py
+  dentalai/io/overview/odontogram.py
   dentalai/io/overview/picture.py
   dentalai/io/overview/radiograph.py
   dentalai/io/patient_orientation.py
@@ -323,9 +327,11 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/ui/detect_panel.py
   dentalai/ui/export_choices.py
   dentalai/ui/findings_list.py
+  dentalai/ui/pdf.py
   dentalai/ui/progress.py
   dentalai/ui/radiograph_panel.py
   dentalai/ui/radiograph_results.py
+  dentalai/ui/sensitivity.py
   dentalai/ui/studio/__init__.py
   dentalai/ui/studio/batch_section.py
   dentalai/ui/studio/data_section.py

@@ -37,7 +37,7 @@ def radiographs(app):
         app.views["Red"].ResizeSliceNode(1000, 1060)
         widget.logic.detect(volume)
         if name == "panoramic":
-            widget.panel.results.chart.buttons["tooth_23"].click()
+            widget.panel.results.findings.list.setCurrentRow(1)
             app.views["Red"].GetSliceNode().SetFieldOfView(150, 159, 1)
         path = ROOT / f"Resources/Screenshots/{name}.png"
         picture = panel_picture(app, widget, path, 1060)

@@ -63,8 +63,6 @@ class Concept:
     layer: str = ""
     #: What other data sets and programs call it.
     synonyms: tuple[str, ...] = ()
-    #: Its letter under a tooth of the printed chart, and what the chart's key says of the letter.
-    chart_mark: tuple[str, str] | None = None
     #: Its column in a batch's summary, if not its name.
     batch_column: str = ""
     #: Whether it describes a tooth, and so has no segment of its own.
@@ -111,19 +109,19 @@ CONCEPTS = {concept.id: concept for concept in (
             batch_column="Canines", describes_tooth=True),
     Concept("canine_mark", "Canine", "anatomy", _TOOTH, _ORANGE, emphasised=True),
     Concept("caries", "Caries", "lesion", snomed("80967001", "Dental caries"), (1.0, 0.1, 0.1), "within teeth",
-            chart_mark=("C", "suspected caries"), batch_column="Suspected caries", emphasised=True,
+            batch_column="Suspected caries", emphasised=True,
             caution="Surfaces and types are model-labelled and unchecked."),
     Concept("apical_periodontitis", "Apical periodontitis", "lesion", private("apical-lesion", "Apical periodontitis"),
-            (0.65, 0.3, 0.95), "within bone", chart_mark=("A", "suspected apical lesion"), emphasised=True),
+            (0.65, 0.3, 0.95), "within bone", emphasised=True),
     Concept("filling", "Filling", "restoration", private("filling", "Dental filling"), (0.2, 0.45, 1.0),
-            "within teeth", chart_mark=("F", "filling"), group="pulps"),
-    Concept("bridge", "Bridge", "restoration", _PROSTHESIS, (0.75, 0.6, 0.2), chart_mark=("B", "carries a bridge")),
-    Concept("pontic", "Pontic", "restoration", _PROSTHESIS, GREY, "teeth", chart_mark=("P", "pontic")),
-    Concept("implant", "Implant", "restoration", _PROSTHESIS, GREY, "teeth", chart_mark=("I", "implant")),
+            "within teeth", group="pulps"),
+    Concept("bridge", "Bridge", "restoration", _PROSTHESIS, (0.75, 0.6, 0.2)),
+    Concept("pontic", "Pontic", "restoration", _PROSTHESIS, GREY, "teeth"),
+    Concept("implant", "Implant", "restoration", _PROSTHESIS, GREY, "teeth"),
     Concept("crown", "Crown", "restoration", private("crown", "Prosthetic crown"), (0.95, 0.8, 0.1),
-            "within teeth", chart_mark=("Cr", "crown"), group="pulps", label_value=9),
+            "within teeth", group="pulps", label_value=9),
     Concept("root_canal_filling", "Root canal filling", "restoration", private("root-filling", "Root canal filling"),
-            (1.0, 0.5, 0.1), "within teeth", chart_mark=("R", "root canal filling"), group="pulps"),
+            (1.0, 0.5, 0.1), "within teeth", group="pulps"),
     Concept("orthodontic_device", "Orthodontic device", "restoration", private("orthodontic", "Orthodontic device"),
             (0.2, 0.85, 0.9)),
     Concept("other", "Other", "other", _TISSUE, GREY),

@@ -74,7 +74,19 @@ def test_a_damaged_model_is_refused(scan_file, tmp_path, capsys):
 def test_evaluate_records_its_figures_on_the_cards(tmp_path, capsys):
     copies = [shutil.copytree(model_folders()[task], tmp_path / task) for task in model_folders()]
     assert (
-        main(["evaluate", "--phantoms", "2", "--seed", "7", "--record", *(f"--model={copy}" for copy in copies)]) == 0
+        main(
+            [
+                "evaluate",
+                "--json",
+                "--phantoms",
+                "2",
+                "--seed",
+                "7",
+                "--record",
+                *(f"--model={copy}" for copy in copies),
+            ]
+        )
+        == 0
     )
     measured = json.loads(capsys.readouterr().out)
     assert measured["figures"]["dice"]["value"] > 0.85

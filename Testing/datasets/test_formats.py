@@ -104,7 +104,7 @@ def test_boxes_number_teeth_and_are_scored_as_boxes(write, case, tmp_path, capsy
     assert [(s.label, s.boxed, *s.mask.rectangle) for s in shapes] == [
         (s.label, True, *s.mask.rectangle) for s in case.shapes
     ]
-    assert main(["evaluate", "--task", "panoramic-teeth", "--data", str(tmp_path)]) == 0
+    assert main(["evaluate", "--json", "--task", "panoramic-teeth", "--data", str(tmp_path)]) == 0
     figures = json.loads(capsys.readouterr().out)["figures"]
     assert figures["fdi_f1"]["value"] > 0.95
     assert "dice" not in figures

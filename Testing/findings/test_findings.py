@@ -16,6 +16,7 @@ from dentalai.findings import Finding, Measurement, RadiographFindings, Reason, 
 from dentalai.imaging.masks import Mask
 from dentalai.io.corrected import read_result
 from dentalai.io.exports import Exports
+from dentalai.io.overview.odontogram import rows_of
 from dentalai.io.scans import find_scan
 from dentalai.io.tables import tables
 from dentalai.volume import Volume
@@ -106,7 +107,7 @@ def test_a_tooth_renumbered_as_primary_leaves_its_successor_undetermined(results
     )
     assert rows(out / "teeth.csv")[-1]["Name"] == "upper right primary second molar"
     assert 55 in sitk.GetArrayFromImage(sitk.ReadImage(out / "labels.nii.gz"))
-    assert ">#A<" in (out / "report.html").read_text(encoding="utf-8")
+    assert "#A" in [place.label for row in rows_of(findings) for place in row if place]
     read = read_result(out, phantom.scan).findings
     assert read.tooth(55).primary
     chart.delete(read, "tooth_55")

@@ -5,6 +5,7 @@ import json
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import highdicom as hd
@@ -125,7 +126,14 @@ def test_the_report_names_the_patient_only_when_asked_and_text_stays_text(panora
     assert "Private" not in plain + "".join(capfd.readouterr())
     assert "&lt;script&gt;Private" in named
     assert not re.search("<script|<b>x", named)
-    for words in ("Palmer notation", "UL3 is impacted", "Missing: UR8, UL8, LL6.", "Not assessed", "panoramic-teeth"):
+    for words in (
+        "Palmer numbers",
+        ">UL3<",
+        "<b>Impacted",
+        "Missing</b>: UR8, UL8, LL6 <",
+        "Not assessed",
+        "panoramic-teeth",
+    ):
         assert words in plain
     with (tmp_path / "<b>x/teeth.csv").open(encoding="utf-8-sig") as file:
         assert next(csv.DictReader(file))["Tooth (Palmer)"] == "UR1"
@@ -173,6 +181,24 @@ def test_slicers_own_converters_read_a_radiographs_segments_and_every_measuremen
     assert (first.GetSpacing(), first.GetOrigin()) == (source.GetSpacing(), source.GetOrigin())
     assert "PatientOrientation" in pydicom.dcmread(tmp_path / "a/segments.dcm")
     assert len(table_columns(tmp_path / "a/measurements.dcm")) == 5
+
+
+def test_a_fine_scans_segmentation_is_small_and_slicers_converter_reads_it(tmp_path):
+    grid = Grid.around(0, (60, 1300, 1300), 0.1)
+    scan, result = Volume(np.random.default_rng(0).integers(0, 99, grid.shape, np.int16), grid), two_balls()
+    box = Grid.around(0, (12, 40, 40), 0.5)
+    outlines = {
+        own: Volume(np.ones(box.shape, np.float32), replace(box, origin=box.origin + (30 * i, 0, 0)))
+        for i, own in enumerate(result.outlines)
+    }
+    write_series(scan, tmp_path / "in")
+    exports = Exports(["dicom"], find_scan(tmp_path / "in"))
+    out = write_result(replace(result, outlines=outlines), scan, tmp_path / "out", exports=exports)
+    assert (out / "segments.dcm").stat().st_size < 3e6
+    dcmqi("segimage2itkimage", "--inputDICOM", out / "segments.dcm", "--outputDirectory", tmp_path)
+    labels = Volume.from_itk(sitk.ReadImage(str(tmp_path / "1.nrrd")))
+    assert labels.at(np.array([(0, 0, 0), (30, 0, 0), (-30, 0, 0)])).tolist() == [1, 2, 0]
+    assert len(table_columns(out / "measurements.dcm")) > 0
 
 
 def test_two_canines_measurements_fall_under_their_own_columns(tmp_path):

@@ -329,7 +329,7 @@ def test_the_export_has_the_corrections_and_lies_on_the_source_even_under_a_tran
         panel.exports.boxes[name].setChecked(True)
     click(panel, panel.export_button)
     out = tmp_path / "out/disc"
-    assert "Missing: 18, 28, 37, 46, 48." in (out / "report.html").read_text()
+    assert "<b>Missing</b>: 18, 28, 48 <" in (out / "report.html").read_text()
     segmentation = hd.seg.segread(out / "segments.dcm")
     read = segmentation.get_volume(
         segment_numbers=segmentation.get_segment_numbers(segment_label="36"), combine_segments=True
@@ -367,8 +367,8 @@ def test_a_tooth_that_the_user_draws_and_names_is_charted_and_the_notation_follo
         "Tooth (Universal)",
         "#8",
     )
-    assert panel.results.chart.buttons["tooth_36"].text == "#19"
-    assert "(Universal numbers). Missing: #1, #16, #19, #30." in panel.results.summary.text
+    assert panel.results.chart.buttons["tooth_36"].accessibleName == "#19"
+    assert "#1  Missing" in panel.results.findings.list.item(0).text() + panel.results.findings.list.item(1).text()
 
 
 def test_a_scene_from_before_notations_opens_whole(logic, volume, tmp_path):

@@ -133,3 +133,28 @@ def test_a_click_on_a_missing_tooth_shows_its_section_and_its_lines(panel, resul
     for _ in range(5):
         section.left_button.click()
     assert (plane()[0] - center) @ site.axes[0] == pytest.approx(5, abs=0.7)
+
+
+def test_only_the_chosen_tooths_box_shows_and_each_group_has_a_switch(panel, result):
+    def boxes():
+        return [tooth.fdi for tooth in result.findings.teeth if result.roi(tooth.id).GetDisplayVisibility()]
+
+    section = panel.results
+    assert boxes() == []
+    section.findings.list.setCurrentRow([entry.key for entry in section.findings.rows].index("eruption:tooth_23"))
+    assert boxes() == [23]
+    section.all_boxes.click()
+    assert len(boxes()) == len(result.findings.teeth)
+    section.switches["canals"].click()
+    assert not (result.part("canals").GetDisplayVisibility() or result.part("canal_left").GetDisplayVisibility())
+    assert result.part("anatomy").GetDisplayVisibility()
+
+
+def test_a_rejected_implant_is_hidden_and_left_out_of_the_export_until_that_is_undone(result, tmp_path):
+    display, logic = result.part("segmentation").GetDisplayNode(), module.DentalCBCTDetectLogic()
+    result.review("implant_1", status="rejected")
+    assert not display.GetSegmentVisibility("implant_1")
+    assert not list(logic.export(result, tmp_path, formats=["stl"]).glob("stl/*mplant*"))
+    result.undo_review()
+    assert display.GetSegmentVisibility("implant_1")
+    assert list(logic.export(result, tmp_path, formats=["stl"]).glob("stl/*mplant*"))

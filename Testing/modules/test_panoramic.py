@@ -1,11 +1,13 @@
 """The radiograph panel and its logic class, on a real MRML scene."""
 
+import re
 from pathlib import Path
 
 import highdicom as hd
 import numpy as np
 import pytest
 from PIL import Image
+from PyQt5.QtTest import QTest
 
 from host.application import application
 
@@ -120,9 +122,20 @@ def test_open_then_detect_fills_the_scene(panel, logic, panoramic, panoramic_fil
     assert Mask.of(inside).iou(panoramic.teeth[16]) > 0.7
     assert result.part("axis_23").GetDisplayVisibility()
     assert not panel.results.chart.buttons["tooth_36"].isEnabled()
-    assert "23 is impacted" in panel.results.summary.text
-    assert "of the lesions" in panel.results.caries.sensitivity.text
+    assert "23  Impacted" in listed_text(panel)
+    assert "of the lesions" in panel.results.sensitivity.accuracy.text
     assert "px" in result.part("canines").GetColumnName(4)
+
+
+def listed_text(panel):
+    rows = panel.results.findings.list
+    return "\n".join(rows.item(row).text() for row in range(rows.count))
+
+
+def choose(panel, key):
+    findings = panel.results.findings
+    findings.list.setCurrentRow([entry.key for entry in findings.rows].index(key))
+    return findings
 
 
 def vector_volume(pixels):
@@ -178,7 +191,7 @@ def test_a_scan_gets_its_axial_view_back(logic, panoramic, phantom):
 def test_the_slider_and_the_verdicts_change_the_lesions_without_the_worker(panel, logic, result):
     plant_lesions(result)
     logic.workspace.worker.stop()
-    caries = panel.results.caries
+    caries = panel.results.sensitivity
 
     def listed():
         ids = [key for key in result.masks() if key.startswith("caries")]
@@ -190,13 +203,50 @@ def test_the_slider_and_the_verdicts_change_the_lesions_without_the_worker(panel
     caries.slider.setValue(90)
     assert listed() == ["caries_1", "caries_2"]
     assert result.masks()["caries_2"].iou(Mask.decoded(result.findings.caries[1].mask)) == 1
-    for row, button in ((1, caries.accept_button), (0, caries.reject_button)):
-        caries.list.setCurrentRow(row)
-        button.click()
+    choose(panel, "caries_2").accept_button.click()
+    choose(panel, "caries_1").reject_button.click()
     caries.slider.setValue(5)
     assert listed() == ["caries_2"]
     assert column(result.part("caries"), 5) == ["accepted"]
     assert not logic.workspace.worker.is_running
+
+
+def test_findings_are_reviewed_by_keyboard_and_every_step_is_undone(panel, result):
+    plant_lesions(result)
+    before, findings = result.findings.to_dict(), choose(panel, "missing:tooth_18")
+    findings.widget.window().show()
+    findings.widget.window().activateWindow()
+    findings.list.setFocus()
+    app.qt_application.processEvents()
+    QTest.keyClick(findings.list, "a")
+    assert findings.chosen.key == "eruption:tooth_23"
+    QTest.keyClick(findings.list, "r")
+    assert (result.findings.tooth(23).erupted, result.findings.canine(23).status) == (True, "erupted")
+    assert findings.heading.text.endswith(f": {len(findings.rows) - 2}.")
+    choose(panel, "caries_1").change_choice.setCurrentIndex(1)
+    findings.change_choice.activated.emit(1)
+    assert result.part("segmentation").GetSegmentation().GetSegment("caries_1").GetName() == "46 mesial, proximal"
+    QTest.keyClick(findings.list, "n")
+    QTest.keyClicks(findings.note, "watch\r")
+    assert "46  Caries, mesial  [watch]" in listed_text(panel)
+    for _ in range(4):
+        QTest.keyClick(findings.list, "z")
+    assert result.findings.to_dict() == before
+    assert not findings.undo_button.isEnabled()
+
+
+def test_the_report_tells_confirmed_from_suggested_and_is_saved_as_pdf(panel, logic, result, tmp_path, monkeypatch):
+    result.review("eruption:tooth_23", status="accepted", note="<img src=x> Refer")
+    result.review("missing:tooth_36", status="rejected")
+    page = (logic.export(result, tmp_path, formats=["report"]) / "report.html").read_text()
+    assert re.search(r"<b>Impacted</b>: gamma .*\(confirmed\)", page)
+    assert re.search(r"<b>Missing</b>: 18, 28 .*\(suggested\)", page)
+    assert "&lt;img src=x&gt; Refer" in page
+    assert "panoramic-caries/test" not in page
+    monkeypatch.setattr(widgets, "ask_where_to_save", lambda *_: str(tmp_path / "report.pdf"))
+    click(panel, panel.pdf_button)
+    content = (tmp_path / "report.pdf").read_bytes()
+    assert content.startswith(b"%PDF") and content.count(b"/Subtype /Image") >= 3
 
 
 def test_a_lesion_follows_its_tooths_number_and_keeps_what_the_user_drew(panel, result):
@@ -233,7 +283,7 @@ def test_the_canines_figures_follow_their_lines(panel, result):
     canine = result.findings.canine(23)
     assert (canine.gamma_deg, canine.alpha_deg, canine.d_px) == pytest.approx((45, 45, 40))
     assert column(result.part("canines"), 2)[1] == "45"
-    assert "gamma suggests palatal" in panel.results.summary.text
+    assert "gamma suggests palatal" in listed_text(panel)
     drag(result, "occlusal_line", [[600, 220], [300, 220]])
     result.delete(17)
     assert result.findings.canine(23).gamma_deg == pytest.approx(45)

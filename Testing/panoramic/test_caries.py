@@ -96,7 +96,7 @@ def test_boxes_around_teeth_score_a_model_by_tooth(marking, panoramic, panoramic
     (tmp_path / "a.png").write_bytes(panoramic_file.read_bytes())
     (tmp_path / "a.txt").write_text("\n".join(lines))
     (tmp_path / "classes.txt").write_text("caries\nsound\nimpacted")
-    assert main(["evaluate", "--task", "panoramic-caries", "--data", str(tmp_path)]) == 0
+    assert main(["evaluate", "--json", "--task", "panoramic-caries", "--data", str(tmp_path)]) == 0
     figures = json.loads(capsys.readouterr().out)["figures"]
     marked = [figures[f"{kind}_teeth_marked"] for kind in ("decayed", "sound", "impacted")]
     assert marked == [{"value": 0.5}, {"value": 0.3333}, {"value": 0}]
@@ -115,7 +115,12 @@ def test_a_generated_lesion_darkens_its_own_crown_and_nothing_far_from_it(seed, 
 
 def test_real_teeth_of_another_clinic_are_marked_rightly(test_data, capsys):
     others = [f"--label={name}=background" for name in ("infection", "fractured", "broken")]
-    assert main(["evaluate", "--task", "panoramic-caries", "--data", str(test_data / "panoramic-check"), *others]) == 0
+    assert (
+        main(
+            ["evaluate", "--json", "--task", "panoramic-caries", "--data", str(test_data / "panoramic-check"), *others]
+        )
+        == 0
+    )
     figures = json.loads(capsys.readouterr().out)["figures"]
     assert figures["decayed_teeth_marked"]["value"] > 0.76
     assert figures["sound_teeth_marked"]["value"] < 0.08

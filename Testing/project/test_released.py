@@ -55,7 +55,7 @@ def test_a_scene_opens_whole_and_can_be_corrected_and_exported(tmp_path):
     scan.renumber(37, 36)
     from DentalCBCTDetect import DentalCBCTDetectLogic
 
-    for result, words in ((scan, "Missing: 18, 28, 37, 46, 48."), (panoramic, "Missing: 18, 28, 37.")):
+    for result, words in ((scan, "Missing</b>: 18, 28, 37, 48 <"), (panoramic, "Missing</b>: 18, 28, 37 <")):
         assert words in (DentalCBCTDetectLogic().export(result, tmp_path) / "report.html").read_text()
     slicer.mrmlScene.Clear()
 

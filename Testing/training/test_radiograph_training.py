@@ -140,7 +140,7 @@ def test_the_caries_model_learns_lesions_whose_types_are_derived(case, tmp_path,
         "--model",
         str(tmp_path / "model"),
     ]
-    assert main(["evaluate", *arguments, "--record"]) == 0
+    assert main(["evaluate", "--json", *arguments, "--record"]) == 0
     assert json.loads(capsys.readouterr().out)["figures"]["lesion_sensitivity"]["value"] >= 0.75
     findings = analyse(Radiograph.of(pixels), models=Models([tmp_path / "model"])).findings
     assert "has not been measured" in findings.caries_sensitivity  # since it learned from that image
@@ -172,7 +172,9 @@ def test_each_canine_recipe_trains_evaluates_and_is_run_by_detect(task, canine_d
     )
     model = tmp_path / "model"
     trained(recipe, model, data=canine_data)
-    assert main(["evaluate", "--task", task, "--data", str(canine_data / "train"), "--model", str(model)]) == 0
+    assert (
+        main(["evaluate", "--json", "--task", task, "--data", str(canine_data / "train"), "--model", str(model)]) == 0
+    )
     assert any(name.startswith("recall") for name in json.loads(capsys.readouterr().out)["figures"])
     # So short a training finds boxes, but may outline nothing in them. Each mark gets its whole box.
     monkeypatch.setattr(
@@ -215,7 +217,18 @@ def test_the_prad_recipe_needs_its_label_mapping_and_then_learns_all_nine_classe
     recipe.data[0]["labels"] = {str(value): name for name, value in values.items()}
     trained(recipe, tmp_path / "model", data=tmp_path)
     assert (
-        main(["evaluate", "--task", "intraoral", "--data", str(tmp_path / "test"), "--model", str(tmp_path / "model")])
+        main(
+            [
+                "evaluate",
+                "--json",
+                "--task",
+                "intraoral",
+                "--data",
+                str(tmp_path / "test"),
+                "--model",
+                str(tmp_path / "model"),
+            ]
+        )
         == 0
     )
     figures = json.loads(capsys.readouterr().out)["figures"]

@@ -33,7 +33,7 @@ def write_scan(folder, seed):
 
 def figures(capsys, task, data, model, *more):
     capsys.readouterr()
-    assert main(["evaluate", "--task", task, "--data", str(data), "--model", str(model), *more]) == 0
+    assert main(["evaluate", "--json", "--task", task, "--data", str(data), "--model", str(model), *more]) == 0
     return {name: figure["value"] for name, figure in json.loads(capsys.readouterr().out)["figures"].items()}
 
 

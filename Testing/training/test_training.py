@@ -165,7 +165,20 @@ def test_every_task_learns_from_scratch_on_a_users_cases_and_can_be_compared(nam
     rival = [] if TASKS[task].type == "marks" else ["--against", task]
     renames = [f"--label={old}={new}" for old, new in labels.items()]
     assert (
-        main(["evaluate", "--task", task, "--data", str(cases), "--model", str(tmp_path / "model"), *rival, *renames])
+        main(
+            [
+                "evaluate",
+                "--json",
+                "--task",
+                task,
+                "--data",
+                str(cases),
+                "--model",
+                str(tmp_path / "model"),
+                *rival,
+                *renames,
+            ]
+        )
         == 0
     )
     measured = json.loads(capsys.readouterr().out)

@@ -32,7 +32,7 @@ Progress = Callable[[float, str], None]
 
 BY_METHOD = {"volume": by_volume, "slices": by_slices}
 
-_NO_DISEASE = "Caries and bone lesions: no installed model assesses them on CBCT."
+_NO_DISEASE = "Caries, apical lesions, cysts and other disease of the bone and sinuses."
 _NOT_ASSESSED = {
     "volume": [_NO_DISEASE, "Root resorption, except beside an unerupted upper canine."],
     "slices": [

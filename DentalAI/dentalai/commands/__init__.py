@@ -37,6 +37,12 @@ def run() -> None:
     sys.exit(main())
 
 
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """As the lines of a table. A very long cell does not widen its column."""
+    widths = [max((len(cell) for cell in column if len(cell) <= 44), default=0) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
 def complain(message: str) -> None:
     print(f"dentalai: {' '.join(message.splitlines())}", file=sys.stderr)
 

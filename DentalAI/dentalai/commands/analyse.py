@@ -6,8 +6,10 @@ from pathlib import Path
 import SimpleITK as sitk
 
 from dentalai.cbct import analysis as cbct
-from dentalai.commands import complain
+from dentalai.commands import aligned, complain
 from dentalai.errors import DentalAIError
+from dentalai.findings import Findings
+from dentalai.findings.entries import entries
 from dentalai.findings.result import AnyResult
 from dentalai.io import radiographs, scans
 from dentalai.io.discovery.search import ImageSource
@@ -18,6 +20,7 @@ from dentalai.models.runtime import Models
 from dentalai.panoramic import analysis as panoramic
 from dentalai.periapical import analysis as periapical
 from dentalai.system.settings import notation
+from dentalai.terminology import INTRAORAL, concept_of
 
 
 def run(options: Namespace) -> int:
@@ -41,7 +44,27 @@ def deliver(result: AnyResult, source: ImageSource | None, name: str, options: N
     result.findings.notation = options.notation or notation()
     exports = Exports(options.formats, source, name=name, identify=options.identify)
     folder = write_result(result, result.image, options.out / name, exports=exports)
-    print(folder, *result.findings.summary(), *exports.remarks(result), sep="\n  ", flush=True)
+    print(folder, *_table(result.findings), *exports.remarks(result), sep="\n  ", flush=True)
+
+
+def _table(findings: Findings) -> list[str]:
+    """A row for each finding. Those that differ only in their teeth share one."""
+    places: dict[tuple[str, str], list[str]] = {}
+    for entry in (entry for entry in entries(findings) if entry.status != "rejected"):
+        places.setdefault((entry.title, entry.details), []).append(entry.place(findings.notation))
+    rows = [(title, ", ".join(own), details) for (title, details), own in places.items()]
+    absent = {"Out of view": findings.outside_scan, "Undetermined": findings.undetermined}
+    rows += [(title, ", ".join(map(findings.label, own)), "") for title, own in absent.items() if own]
+    count = [f"Teeth found: {len(findings.teeth)}"] if findings.modality != INTRAORAL else []
+    unmarked = [name for name in findings.thresholds if all(one.concept != name for one in findings.listed)]
+    return [
+        *findings.warnings,
+        *count,
+        *aligned(
+            [("Finding", f"Teeth ({findings.notation})", ""), *sorted(rows, key=lambda row: row[0])] if rows else []
+        ),
+        *(f"No {concept_of(name).name.lower()} was marked, but it may still be present." for name in unmarked),
+    ]
 
 
 def _analysed(path: Path, options: Namespace, models: Models) -> tuple[AnyResult, ImageSource]:

@@ -2,15 +2,17 @@
 
 import json
 from argparse import Namespace
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from dentalai.cbct.analysis import analyse, tasks_for
-from dentalai.commands import complain, filled
+from dentalai.commands import aligned, complain, filled
 from dentalai.evaluation import perturbations
 from dentalai.evaluation.bootstrap import pooled, summed
 from dentalai.evaluation.evaluate import evaluate, on_card, record
 from dentalai.evaluation.landmarks import against_landmarks, in_small_field, read_landmarks
+from dentalai.evaluation.report import worded
 from dentalai.evaluation.trial import Trial
 from dentalai.io.scans import read_scan
 from dentalai.models.runtime import Models
@@ -18,12 +20,33 @@ from dentalai.models.runtime import Models
 
 def run(options: Namespace) -> int:
     content = _on_scan(options) if options.scan else evaluate(filled(Trial, options))
-    print(json.dumps({**on_card(content), **{k: content[k] for k in ("against", "folder") if k in content}}, indent=1))
+    if options.json:
+        print(
+            json.dumps({**on_card(content), **{k: content[k] for k in ("against", "folder") if k in content}}, indent=1)
+        )
+    else:
+        print(
+            f"{content['method']} on {content['on']}",
+            *_table(content),
+            *filter(None, [content.get("folder")]),
+            sep="\n  ",
+        )
     for line in filter(
         None, [*content.get("notes", []), content.get("verdict"), content.get("seen") and content["note"]]
     ):
         complain(line)
     return 0
+
+
+def _table(content: Mapping[str, Any]) -> list[str]:
+    """Without the averages over classes, which the page and the JSON have."""
+    against = content.get("against", {})
+    rows = [("Figure", "Value (95 % interval)", against.get("model", ""))]
+    for name, figure in content["figures"].items():
+        if not name.endswith(("_micro", "_macro", "_weighted")):
+            other = against.get("figures", {}).get(name)
+            rows.append((name, worded(figure), worded(other) if other else ""))
+    return aligned(rows)
 
 
 def _on_scan(options: Namespace) -> dict[str, Any]:

@@ -105,6 +105,7 @@ def _add_evaluate(evaluate: argparse.ArgumentParser) -> None:
     evaluate.add_argument("-o", "--out", help="a new folder for the tables and the page")
     evaluate.add_argument("--note", default="", help="a sentence to keep with the figures")
     evaluate.add_argument("--record", action="store_true", help="write the figures on the models' cards")
+    evaluate.add_argument("--json", action="store_true", help="print every figure as JSON, in place of the table")
     evaluate.add_argument("--seed", type=_whole, default=0, help="which cases are simulated or generated; default: 0")
     scans = evaluate.add_argument_group("CBCT")
     scans.add_argument("--method", choices=_METHODS, help="default: the task's, or volume")

@@ -1,6 +1,7 @@
 """A user's corrections to findings. Each keeps every part of the findings in step."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
@@ -44,11 +45,29 @@ def renumber(findings: Findings, tooth_id: str, fdi: int) -> dict[str, str]:
     for pulp, own in pulps.items():
         renamed[pulp.id] = pulp_id(own.id)
         pulp.id, pulp.fdi = pulp_id(own.id), own.fdi
+    _move_reviews(findings, renamed)
     if isinstance(findings, ScanFindings):
         for box in (box for entry in findings.slices for box in entry.boxes if box.name in changed):
             box.name, box.fdi = changed[box.name].id, changed[box.name].fdi
         findings.panorama_columns = {renamed.get(old, old): at for old, at in findings.panorama_columns.items()}
     return renamed
+
+
+def _move_reviews(findings: Findings, renamed: dict[str, str]) -> None:
+    """What was said of a tooth follows it. What was said of its number, or of a gap, does not."""
+    moved = {}
+    for key, review in findings.reviews.items():
+        aspect, _, subject = key.partition(":")
+        if aspect != "missing" and subject in renamed:
+            moved[key] = (
+                f"{aspect}:{renamed[subject]}",
+                replace(review, status="suspected") if aspect == "number" else review,
+            )
+    stale = {*moved, *(key for key in findings.reviews if key.partition(":")[2] in renamed.values())}
+    findings.reviews = {
+        **{key: own for key, own in findings.reviews.items() if key not in stale},
+        **dict(moved.values()),
+    }
 
 
 def contents_of(findings: Findings, tooth_id: str) -> list[Finding]:

@@ -7,12 +7,36 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from dentalai import teeth
-from dentalai.findings.finding import Finding
+from dentalai.findings.finding import Finding, Verdict
 from dentalai.findings.kinds import Restoration, Tooth
 from dentalai.imaging.signature import Signature
 from dentalai.terminology import CONCEPTS, GROUPS, Style, concept_of, tooth_concept
 
 FORMAT = 1
+#: What describes a place or a tooth's eruption is reviewed with that.
+_REVIEWED_AS = {
+    "implant_site": "missing",
+    **dict.fromkeys(("impaction", "canine_position", "canine_angulation"), "eruption"),
+}
+
+
+@dataclass
+class Review:
+    """What the user has said of an entry in the list of findings."""
+
+    status: Verdict = "suspected"
+    note: str = ""
+    #: What it was found as, if the user has changed it.
+    found_as: str = ""
+    #: A tooth's `erupted` and `impacted` before that finding was rejected.
+    eruption: list[bool | None] = field(default_factory=list)
+
+
+def key_of(finding: Finding) -> str:
+    """Of its review. What describes a tooth is derived anew after a correction, so it goes by its place."""
+    if finding.definition.describes_tooth and finding.fdi:
+        return f"{_REVIEWED_AS.get(finding.concept, finding.concept)}:{teeth.IDS[finding.fdi]}"
+    return finding.id
 
 
 @dataclass(kw_only=True)
@@ -38,6 +62,8 @@ class Findings(ABC):
     notation: str = "FDI"
     #: The names of the other segments that the user drew, by ID.
     added: dict[str, str] = field(default_factory=dict)
+    #: By the keys of the entries in the list of findings. A suspected lesion's status is its own `verdict`.
+    reviews: dict[str, Review] = field(default_factory=dict)
     #: Of the image that was analysed. The first release stored none.
     signature: Signature | None = None
 
@@ -72,7 +98,13 @@ class Findings(ABC):
         """An accepted finding is listed at any threshold, and a rejected one never is."""
         if finding.verdict == "suspected":
             return finding.score >= self.thresholds.get(finding.concept, 0)
-        return finding.verdict != "rejected"
+        return finding.verdict != "rejected" and not (self.reviews and self.is_rejected(key_of(finding)))
+
+    def status_of(self, key: str) -> Verdict:
+        return self.reviews[key].status if key in self.reviews else "suspected"
+
+    def is_rejected(self, key: str) -> bool:
+        return self.status_of(key) == "rejected"
 
     def label(self, fdi: int | None) -> str:
         return teeth.label(fdi, self.notation) if fdi else ""

@@ -36,6 +36,11 @@ class Measurement(NamedTuple):
         """Such as `distance to 12`."""
         return QUANTITIES[self.quantity].title.lower() + (f" to {teeth.label(self.to, notation)}" if self.to else "")
 
+    def worded(self, notation: str) -> str:
+        """Such as `bone height 9.1 mm`. A colon keeps two numbers apart."""
+        title = self.title(notation)
+        return f"{title}: {self}" if any(map(str.isdigit, title)) else f"{title} {self}"
+
     def __str__(self) -> str:
         """Such as `4.2 mm`."""
         if grades := QUANTITIES[self.quantity].grades:
@@ -181,7 +186,7 @@ class Finding:
     def figures(self, notation: str = "FDI") -> str:
         """Its measurements in words."""
         return ", ".join(
-            f"{one.title(notation)} {one}" + (f" (unsure: {one.doubt})" if one.doubt else "") for one in self.reported
+            one.worded(notation) + (f" (unsure: {one.doubt})" if one.doubt else "") for one in self.reported
         )
 
     def describe(self, notation: str = "FDI") -> str:

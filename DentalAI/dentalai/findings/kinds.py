@@ -84,6 +84,10 @@ class Restoration(Finding):
     def numbers(self) -> list[int]:
         return self.teeth + self.pontics
 
+    def title(self, notation: str) -> str:
+        """One whose kind the user has changed keeps its ID."""
+        return super().title(notation) if self.id.startswith(self.concept) else self.definition.name
+
 
 @dataclass(kw_only=True, eq=False)
 class Lesion(Finding):

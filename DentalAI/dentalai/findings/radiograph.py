@@ -141,7 +141,7 @@ class RadiographFindings(Findings):
             "Impacted": [tooth.fdi for tooth in self.teeth if tooth.impacted],
             "Retained root at": [tooth.fdi for tooth in self.teeth if tooth.retained_root],
         }
-        for one in self.restorations:
+        for one in filter(self.is_listed, self.restorations):
             places.setdefault(f"{one.definition.name} at", []).extend(one.teeth)
             places.setdefault("Pontic at", []).extend(one.pontics)
         groups = {title: list(map(self.label, sorted({*filter(None, own)}))) for title, own in places.items()}

@@ -47,13 +47,18 @@ class Result[OwnFindings: Findings]:
 
     @property
     def shown_masks(self) -> dict[str, Mask]:
-        """The same, with those of the suspected and accepted findings that are listed."""
-        return {**self.masks, **{one.id: Mask.decoded(one.mask) for one in self.findings.listed if one.mask}}
+        """Those that were not rejected, with those of the suspected and accepted lesions that are listed."""
+        masks = {own: mask for own, mask in self.masks.items() if not self.findings.is_rejected(own)}
+        return {**masks, **{one.id: Mask.decoded(one.mask) for one in self.findings.listed if one.mask}}
 
     @cached_property
     def segments(self) -> dict[str, Volume]:
         """Every outline that is shown, placed in space, by ID. Each is above 0.5 inside."""
-        segments = {finding_id: own for finding_id, own in self.outlines.items() if isinstance(own, Volume)}
+        segments = {
+            finding_id: own
+            for finding_id, own in self.outlines.items()
+            if isinstance(own, Volume) and not self.findings.is_rejected(finding_id)
+        }
         for finding_id, mask in self.shown_masks.items():
             grid = self.image.grid.crop((slice(0, 1), *mask.slices))
             segments[finding_id] = Volume(mask.block[None].astype(np.uint8), grid)

@@ -93,7 +93,7 @@ class ScanFindings(Findings):
 
     def _overview(self) -> list[str]:
         groups = {"Unerupted": [self.name(tooth.id) for tooth in self.teeth if tooth.erupted is False]}
-        for one in sorted(self.restorations, key=lambda one: one.teeth):
+        for one in sorted(filter(self.is_listed, self.restorations), key=lambda one: one.teeth):
             places = groups.setdefault(f"{one.definition.name} at", [])
             places += [place for place in [*map(self.label, one.teeth)] or ["an unknown place"] if place not in places]
         lines = [self._count_teeth("scan", groups)] if self.teeth or self.artificial or self.missing else []

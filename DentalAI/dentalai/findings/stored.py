@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dentalai.errors import DentalAIError
-from dentalai.findings.chart import FORMAT, Findings
+from dentalai.findings.chart import FORMAT, Findings, Review
 from dentalai.findings.finding import Finding, Measurement, Reason
 from dentalai.geometry import Box
 from dentalai.imaging.signature import Signature
@@ -85,6 +85,7 @@ def decode_fields(kind: type[Findings], content: Mapping[str, Any]) -> dict[str,
     if content.get("format") != FORMAT:
         raise DentalAIError(f"these findings have format {content.get('format')}, and this version reads {FORMAT}")
     values = {item.name: content[item.name] for item in fields(kind) if item.name in content}
+    values["reviews"] = {key: Review(**own) for key, own in content.get("reviews", {}).items()}
     return {**values, "signature": Signature.from_dict(content["signature"]) if content.get("signature") else None}
 
 

@@ -41,7 +41,9 @@ def _teeth(findings: Findings) -> Columns:
         columns["Zones"] = [", ".join(tooth.zones) for tooth in findings.teeth]
     if usual or isinstance(findings, RadiographFindings):
         columns["Restorations"] = [
-            ", ".join(one.concept for one in findings.restorations if tooth.fdi in one.teeth)
+            ", ".join(
+                one.concept for one in filter(findings.is_listed, findings.restorations) if tooth.fdi in one.teeth
+            )
             for tooth in findings.teeth
         ]
     return {**columns, "Notes": ["; ".join(tooth.notes(findings.notation)) for tooth in findings.teeth]}

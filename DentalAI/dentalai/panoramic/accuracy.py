@@ -1,5 +1,6 @@
 """What a model of lesions was measured to find and to mark falsely, in a sentence for the user."""
 
+import re
 from collections.abc import Mapping
 
 from dentalai.models.card import Card
@@ -16,7 +17,7 @@ APICAL_SENSITIVITY, APICAL_FALSE_MARKS = (
 def accuracy_statement(card: Card) -> str:
     """A sensitivity is never given without its false marks, nor from images that the model learned from."""
     clauses = [
-        f"{clause} in {measured['on']}"
+        f"{clause} in {re.sub(r'(?<=images) of .*', '', measured['on'])}"
         for measured in card.figures
         if not measured.get("seen") and (clause := _clause(measured["figures"]))
     ]

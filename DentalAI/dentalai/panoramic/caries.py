@@ -30,6 +30,8 @@ _SAME_LESION_GAP = 4.0
 _HALF_SCORE_MM2 = 3.0
 # The lips' gap and the spine lie over the front teeth, so a shadow there is far less often a lesion.
 _ANTERIOR_WEIGHT = 0.5
+# The model has learned from no primary tooth, and takes the resorption of one for decay.
+_PRIMARY_WEIGHT = 0.3
 # A region that covers this much of each of two neighbours is a lesion in both.
 _SECOND_TOOTH_MM2 = 2.0
 # So large a lesion may have left too little of its crown for the tooth model to outline.
@@ -89,6 +91,8 @@ def find_caries(
         findings.not_assessed.append(
             f"Caries under 3 mm\u00b2: a pixel of this image is about {pixel_mm:.2f} mm wide, which is too coarse."
         )
+    if any(tooth.primary for tooth in findings.teeth):
+        findings.not_assessed.append("Caries in primary teeth, unless it is gross.")
     outlines = {tooth: masks[tooth.id] for tooth in findings.teeth}
     area = reading_area(
         rectangle_union(np.array([m.rectangle for m in outlines.values()])), frame, model.card.preprocessing["units"]
@@ -178,4 +182,5 @@ def _score(region: _Region, frame: CanonicalFrame) -> float:
     area_mm2 = frame.area_mm2(region.mask.area)
     score = region.probability * area_mm2 / (area_mm2 + _HALF_SCORE_MM2)
     is_anterior = region.tooth is not None and region.tooth.fdi is not None and teeth.is_anterior(region.tooth.fdi)
-    return score * _ANTERIOR_WEIGHT if is_anterior else score
+    is_primary = region.tooth is not None and region.tooth.primary
+    return score * _ANTERIOR_WEIGHT**is_anterior * _PRIMARY_WEIGHT**is_primary

@@ -48,6 +48,9 @@ def find_apical_lesions(
     findings: RadiographFindings, conditions: Conditions, masks: Mapping[str, Mask], frame: CanonicalFrame, model: Model
 ) -> None:
     """Add every lesion that the most sensitive setting shows, one for each tooth."""
+    if findings.mixed_dentition:
+        findings.not_assessed.append("Apical lesions in a child: the open end of a growing root looks like one.")
+        return
     findings.thresholds[APICAL_LESION] = model.card.thresholds["lesion"]
     findings.accuracy[APICAL_LESION] = accuracy_statement(model.card)
     field, lesions = conditions.probabilities[APICAL_LESION], dict[Tooth, tuple[float, Mask]]()
@@ -57,8 +60,7 @@ def find_apical_lesions(
             continue
         mask = mask_above(field * blob.full(field.shape), score / 2, conditions.rectangle, tuple(findings.size[::-1]))
         tooth = apex_owner(mask, outlines, frame) if mask.area else None
-        # The end of a growing root is dark too.
-        if tooth and tooth.erupted is not False and not findings.mixed_dentition:
+        if tooth and tooth.erupted is not False:
             other_score, other = lesions.get(tooth, (0, mask))
             both = mask.union(other) if min(score, other_score) > 0.5 else mask if score > other_score else other
             lesions[tooth] = max(score, other_score), both
@@ -67,8 +69,6 @@ def find_apical_lesions(
         findings.items.append(
             Finding(id=own, concept=APICAL_LESION, score=round(score, 3), verdict="suspected", mask=mask.encoded())
         )
-    if findings.mixed_dentition:
-        findings.not_assessed.append("Apical lesions in a child: the open end of a growing root looks like one.")
 
 
 def apex_owner(lesion: Mask, outlines: Mapping[Tooth, Mask], frame: CanonicalFrame) -> Tooth | None:

@@ -20,7 +20,7 @@ _LEAST_AREA = {"filling": 12, "bridge": 250, "implant": 150, "root_canal_filling
 _GAP, _CONTACT_AREA = 6, 30
 #: What a root carries is no further from its middle than this. The other jaw's is, even when the teeth are closed.
 _SAME_JAW = 46
-_CROWN_REACH, _WHOLE_TOOTH = 10, 56
+_CROWN_REACH, _WHOLE_TOOTH = 5, 56
 #: A filling belongs to each tooth that holds this share of it, or this area.
 _ON_TOOTH, _LARGE_FILLING = 0.25, 70
 #: A crown may overhang its root's place by this much without being a cantilever.
@@ -178,10 +178,11 @@ def _pontics(abutments: list[int], bridge: Mask, roots: Mapping[int, Mask], fram
             continue
         places, usual = places_along(jaw, roots, frame), np.array([typical(fdi)[0] for fdi in row])
         widths = np.gradient(usual) * frame.scale[0]
-        for before, after in pairwise([own[0] - 2, *own, own[-1] + 2]):
+        for before, after in pairwise([own[0] - 4, *own, own[-1] + 4]):
             free = [index for index in range(max(before + 1, 0), min(after, len(row))) if row[index] not in roots]
             start = places[row[before]] + widths[before] / 2 if before in own else bridge.rectangle[0] + reach
             end = places[row[after]] - widths[after] / 2 if after in own else bridge.rectangle[2] - reach
             count = round((end - start) / widths[free].mean()) if free else 0
-            pontics += [row[index] for index in sorted(free, key=lambda index: abs(index - 7.5))[: max(count, 0)]]
+            nearest_first = free if before in own else free[::-1]
+            pontics += [row[index] for index in nearest_first[: max(count, 0)]]
     return sorted(pontics)

@@ -48,7 +48,10 @@ def relate_lesions(findings: RadiographFindings, masks: Mapping[str, Mask]) -> N
         mask = Mask.decoded(lesion.mask) if lesion.mask else masks.get(lesion.id)
         at_apex = apex_owner(mask, outlines, frame) if mask and lesion.concept == APICAL_LESION else None
         tooth = at_apex or (owner(mask, outlines, frame) if mask else None)
-        lesion.fdi, lesion.site = tooth.fdi if tooth else None, None
+        lesion.fdi = tooth.fdi if tooth else None
+        if lesion.id in findings.reviews and findings.reviews[lesion.id].found_as:  # the user has set its surface
+            continue
+        lesion.site = None
         if isinstance(lesion, Lesion):
             lesion.type = lesion.type or "proximal"
             if mask and tooth and tooth.fdi:
@@ -82,9 +85,7 @@ def relate_canines(findings: RadiographFindings, masks: Mapping[str, Mask]) -> N
             axis=axes.get(tooth.fdi) or canines.axis_of(tooth.fdi, outlines[tooth.fdi], spacing).tolist(),
             borders=canines.sector_borders(tooth.fdi, outlines, spacing),
         )
-        canine.status = (
-            "erupted" if tooth.erupted is not False else "unerupted" if findings.mixed_dentition else "impacted"
-        )
+        canine.status = "erupted" if tooth.erupted is not False else "impacted" if tooth.impacted else "unerupted"
         canine.resorption = RESORPTION_NOT_ASSESSED
         if any(model["task"] == "canine-resorption" for model in findings.models):
             labels = {

@@ -71,10 +71,8 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
         drawn = [*drawn, *models[task].card.classes]
     apply_rules(findings, masks)
     if others := [CONCEPTS[name].name.lower() for name in CLASSES if name not in drawn]:
-        findings.not_assessed.append(
-            f"{', '.join(others).capitalize()}: they need a model trained on them, as from PRAD-10K."
-        )
-    findings.not_assessed.append("Tooth numbers and caries: no installed model assesses them on an intraoral image.")
+        findings.not_assessed.append(f"{', '.join(others).capitalize()}.")
+    findings.not_assessed.append("Tooth numbers and caries.")
     findings.models, findings.device = models.describe([*TASKS, *installed]), models.device([*TASKS, *installed])
     return Result(findings, radiograph, masks)
 

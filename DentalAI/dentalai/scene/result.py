@@ -11,9 +11,10 @@ import slicer
 
 from dentalai import teeth
 from dentalai.corrections import chart as chart_edits
+from dentalai.corrections import reviews
 from dentalai.corrections import segments as corrections
 from dentalai.errors import DentalAIError
-from dentalai.findings import Findings, Tooth
+from dentalai.findings import Findings, Tooth, Verdict
 from dentalai.geometry import Array, Grid
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.segments import Drawn
@@ -42,6 +43,7 @@ class ResultNode(ABC):
         self._observed: list[tuple[Node, int]] = []
         self._measured: list[object] = []
         self._filled: set[str] = set()
+        self._reviewed: list[tuple[str, dict[str, Any]]] = []
         self._ledgers = {role: SegmentLedger(node, role) for role in SEGMENTATIONS.values()}
         self._read = segmentations.SegmentReader()
         for segmentation, ledger in self._segmentations():
@@ -94,6 +96,7 @@ class ResultNode(ABC):
     def renumber(self, tooth: int | str, fdi: int) -> None:
         """Give the tooth with that number or ID another FDI number. If a tooth has it, the two exchange numbers."""
         self._take_in_undo()
+        self._reviewed.clear()
         self._rename(chart_edits.renumber(self.findings, self._tooth(tooth).id, fdi))
         self._apply_rules()
 
@@ -108,6 +111,46 @@ class ResultNode(ABC):
         for (node, _), segment_id in product(self._segmentations(), [tooth_id, *(one.id for one in contents)]):
             segmentations.remove_segment(node, segment_id)
         self._apply_rules()
+
+    def review(
+        self, key: str, *, status: Verdict | None = None, note: str | None = None, change: str | None = None
+    ) -> None:
+        """Set the status of one of `entries(findings)`, give it a note, or change it to one of its `choices`."""
+        self._reviewed.append((key, self._review(key, {"status": status, "note": note, "change": change})))
+        self._follow_review(key, change)
+
+    @property
+    def can_undo_review(self) -> bool:
+        return bool(self._reviewed)
+
+    def undo_review(self) -> str:
+        """Take back the last `review`, and return its key."""
+        if not self._reviewed:
+            raise DentalAIError("there is no review to undo")
+        key, before = self._reviewed.pop()
+        self._review(key, before)
+        self._follow_review(key, before.get("change"))
+        return key
+
+    def _follow_review(self, key: str, change: str | None) -> None:
+        if change or key.startswith("eruption:"):
+            self._apply_rules()
+        else:
+            self.store()
+
+    def _review(self, key: str, wanted: dict[str, Any]) -> dict[str, Any]:
+        """The outline of a rejected finding is only hidden."""
+        self._take_in_undo()
+        findings = self.findings
+        was_shown = {one.id: (findings.is_listed(one), one.concept) for one in findings.items}
+        before = reviews.review(findings, key, **wanted)
+        for (node, _), one in product(self._segmentations(), findings.items):
+            if was_shown[one.id] != (findings.is_listed(one), one.concept) and node.GetSegmentation().GetSegment(
+                one.id
+            ):
+                segmentations.restyle_segment(node, one.id, findings.style(one.id))
+                node.GetDisplayNode().SetSegmentVisibility(one.id, findings.is_listed(one))
+        return before
 
     def masks(self) -> dict[str, Mask]:
         """Each of a radiograph's segments that is not empty, as it now stands. A scan has none."""

@@ -96,6 +96,10 @@ def _style(segment: Node, style: Style) -> None:
     segment.SetTerminology(style.terminology_entry)
 
 
+def restyle_segment(node: Node, segment_id: str, style: Style) -> None:
+    _style(node.GetSegmentation().GetSegment(segment_id), style)
+
+
 def remove_segment(node: Node, segment_id: str) -> None:
     if node and node.GetSegmentation().GetSegment(segment_id):
         node.GetSegmentation().RemoveSegment(segment_id)

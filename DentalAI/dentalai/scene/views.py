@@ -27,6 +27,30 @@ def jump_to(roi: Node, but: str | None = None) -> None:
             view.JumpSliceByCentering(*center)
 
 
+def _to_world(space: Node) -> Array:
+    """The matrix of a transform node, which may be None, in RAS."""
+    matrix = vtk.vtkMatrix4x4()
+    slicer.vtkMRMLTransformNode.GetMatrixTransformBetweenNodes(space, None, matrix)
+    return np.asarray(slicer.util.arrayFromVTKMatrix(matrix))
+
+
+def center_on(point: Array, space: Node) -> None:
+    """Every slice view, on a point in LPS."""
+    for view in slicer.util.getNodesByClass("vtkMRMLSliceNode"):
+        view.JumpSliceByCentering(*(_to_world(space) @ FLIP @ np.r_[point, 1])[:3].tolist())
+
+
+def bring_into_view(point: Array, space: Node) -> None:
+    """Centre the red view on a point in LPS, if the view is zoomed so far that it does not show it."""
+    if view := slice_node(AXIAL):
+        world = _to_world(space) @ FLIP @ np.r_[point, 1]
+        share = (np.linalg.inv(slicer.util.arrayFromVTKMatrix(view.GetXYToRAS())) @ world)[:2] / view.GetDimensions()[
+            :2
+        ]
+        if np.abs(share - 0.5).max() > 0.4:
+            view.JumpSliceByCentering(*world[:3].tolist())
+
+
 def show_volume(volume: Node, view_name: str | None = None) -> None:
     """Fit the volume into one slice view, or into all of them."""
     axial = slice_node(AXIAL)
@@ -55,9 +79,7 @@ def show_section(section: Grid, space: Node) -> None:
     """In the yellow view, with the other views through its middle. `space` is its parent transform, if any."""
     if not (view := slice_node(SAGITTAL)):
         return
-    matrix = vtk.vtkMatrix4x4()
-    slicer.vtkMRMLTransformNode.GetMatrixTransformBetweenNodes(space, None, matrix)
-    _turn(view, section, FLIP @ slicer.util.arrayFromVTKMatrix(matrix) @ FLIP)
+    _turn(view, section, FLIP @ _to_world(space) @ FLIP)
     view.SetAttribute(_SHOWS_SECTION, "1")
     width, height, depth = view.GetFieldOfView()
     zoom = section.shape[1] * section.spacing[1] / height

@@ -5,10 +5,15 @@ from functools import partial
 import qt
 
 from dentalai import teeth
+from dentalai.findings.entries import Entry
 from dentalai.scene import views
 from dentalai.scene.cbct.workspace import ScanWorkspace
+from dentalai.scene.result import SEGMENTATIONS
+from dentalai.terminology import GROUPS
 from dentalai.ui import widgets
 from dentalai.ui.chart_section import ChartSection
+
+_GROUP_TITLES = ("Teeth", "Jaws", "Canals", "Pulps")
 
 
 class ResultsSection(ChartSection):
@@ -35,13 +40,21 @@ class ResultsSection(ChartSection):
             widgets.guarded(lambda: workspace.show_slice_boxes(self.slice_boxes.isChecked()))
         )
         self.panorama.clicked.connect(widgets.guarded(self._show_panorama))
+        self.switches = {group: qt.QCheckBox(title) for group, title in zip(GROUPS, _GROUP_TITLES, strict=True)}
+        for group, switch in self.switches.items():
+            switch.clicked.connect(widgets.guarded(partial(self._switch, group)))
+        self.all_boxes = qt.QCheckBox("All boxes")
+        self.all_boxes.clicked.connect(widgets.guarded(self._show_boxes))
+        self._switches = widgets.row(*self.switches.values(), self.all_boxes, even=True)
         for widget in (
             self.result_choice,
+            self.summary,
             self.chart.widget,
+            self.findings.widget,
             self.details,
             self._stepping,
             self._corrections,
-            self.summary,
+            self._switches,
         ):
             self._form.addRow(widget)
         self._form.addRow(widgets.row(self.slice_boxes, self.panorama))
@@ -49,22 +62,25 @@ class ResultsSection(ChartSection):
 
     def refresh(self) -> None:
         tooth, result = self._show_chart(), self._workspace.shown
-        for widget in (self._corrections, self.slice_boxes):
+        for widget in (self._corrections, self.slice_boxes, self._switches):
             widget.setVisible(result is not None)
         self._stepping.setVisible(bool(result and result.place))
         self.panorama.setVisible(bool(result and result.part("panorama")))
         if result is None:
             return
         findings = result.findings
-        self.summary.setText("\n".join(findings.summary()))
+        for group, switch in self.switches.items():
+            node = result.part(SEGMENTATIONS[group])
+            switch.setVisible(node is not None)
+            switch.setChecked(bool(node and node.GetDisplayVisibility()))
+        self.all_boxes.setChecked(result.shows_all_boxes)
         if fdi := teeth.NUMBERS.get(self._selected or ""):
             heading = (
                 tooth.describe(findings.notation) if tooth else f"{findings.label(fdi)} is {findings.state_of(fdi)}."
             )
             described = [one for one in findings.at(fdi) if one.definition.describes_tooth]
-            restored = ", ".join(one.definition.name for one in findings.restorations if fdi in one.teeth)
             self.details.setText(
-                "\n".join(filter(None, [heading, restored, *(one.describe(findings.notation) for one in described)]))
+                "\n".join(filter(None, [heading, *(one.describe(findings.notation) for one in described)]))
             )
             offset = f" {self._along_mm:+.0f} mm" if self._along_mm else ""
             self.section_label.setText(f"Section at {findings.label(fdi)}{offset}")
@@ -72,6 +88,19 @@ class ResultsSection(ChartSection):
         self.block_button.setVisible(bool(findings.blocks))
         self.outline_button.setVisible(result.part("segmentation") is not None)
         self.slice_boxes.setChecked(self._workspace.shows_slice_boxes)
+
+    def _switch(self, group: str) -> None:
+        if result := self._workspace.shown:
+            result.show_group(group, self.switches[group].isChecked())
+
+    def _show_boxes(self) -> None:
+        if result := self._workspace.shown:
+            result.show_boxes(self.all_boxes.isChecked())
+
+    def _go_to(self, entry: Entry) -> None:
+        super()._go_to(entry)
+        if (result := self._workspace.shown) and not entry.places and entry.members[0].box.size.any():
+            views.center_on(entry.members[0].box.center, result.part("space"))
 
     def _show_scan(self) -> None:
         self.panorama.setChecked(False)

@@ -1,20 +1,21 @@
-"""The tooth chart: both arches as the clinician faces them, with the patient's right on the left."""
+"""The tooth chart: the odontogram as buttons, with the patient's right on the left."""
 
+import io
 from collections.abc import Callable
 from functools import partial
 
 import qt
 
 from dentalai import teeth
-from dentalai.findings import Findings, Tooth
+from dentalai.findings import Findings
+from dentalai.io.overview import odontogram
 from dentalai.terminology import CBCT
 from dentalai.ui import widgets
 from dentalai.ui.widgets import Widget
 
 # The lines of each jaw's permanent and primary teeth. The primary ones stand next to the bite.
 _LINES: dict[teeth.Jaw, tuple[int, int]] = {"upper": (1, 2), "lower": (4, 3)}
-_FIRST_UNNUMBERED_LINE = 5
-_SELECTED = "3px solid #1060ff"
+_WIDTH = 24
 
 
 class ToothChart:
@@ -24,10 +25,12 @@ class ToothChart:
         #: By tooth ID.
         self.buttons: dict[str, Widget] = {}
         self._on_click = on_click
+        self._shown: dict[str, tuple[odontogram.Place, bool]] = {}
         self._layout = qt.QGridLayout(self.widget)
         self._layout.setContentsMargins(0, 0, 0, 0)
-        self._layout.setSpacing(1)
-        self._layout.setColumnMinimumWidth(8, 4)
+        self._layout.setSpacing(0)
+        self._layout.setSizeConstraint(qt.QLayout.SetMinimumSize)
+        self._layout.setColumnMinimumWidth(8, 3)
         for text, column, side in (("Patient's right", 0, qt.Qt.AlignLeft), ("Patient's left", 9, qt.Qt.AlignRight)):
             heading = widgets.label(text)
             heading.setAlignment(side)
@@ -39,40 +42,38 @@ class ToothChart:
                 self._add(teeth.IDS[fdi], primary, place)
 
     def show(self, findings: Findings, selected: str | None) -> None:
-        """A primary tooth shows only where there is one, and the teeth without numbers stand below the arches."""
-        present = {tooth.id: tooth for tooth in findings.teeth}
-        self.widget.setStyleSheet("" if findings.notation == "FDI" else "QPushButton { font-size: 7pt }")
-        for tooth_id in (tooth_id for tooth_id in present if tooth_id not in self.buttons):
-            line, place = divmod(len(self.buttons) - len(teeth.ALL), 16)
-            self._add(tooth_id, _FIRST_UNNUMBERED_LINE + line, place)
+        """A primary tooth shows only where there is one."""
+        places = {teeth.IDS[place.fdi]: place for row in odontogram.rows_of(findings) for place in filter(None, row)}
         for tooth_id, button in self.buttons.items():
-            fdi = teeth.NUMBERS.get(tooth_id)
-            button.setVisible(tooth_id in present or fdi in teeth.PERMANENT)
-            button.setEnabled(tooth_id in present or (findings.modality == CBCT and fdi in findings.missing))
-            if tooth_id in present:
-                _show_tooth(button, present[tooth_id], findings.notation, selected=tooth_id == selected)
-            elif fdi and not teeth.is_primary(fdi):
-                _show_absence(button, fdi, findings, selected=tooth_id == selected)
+            button.setVisible(tooth_id in places)
+            if place := places.get(tooth_id):
+                tooth = findings.tooth(place.fdi)
+                marks = sorted(odontogram.MARKS[name].lower() for name, _ in place.marks)
+                reasons = [reason.worded(findings.notation) for reason in tooth.review] if tooth else []
+                button.setToolTip(
+                    "; ".join([f"{findings.label(place.fdi)}, {teeth.name(place.fdi)}", *marks, *reasons])
+                )
+                button.setEnabled(tooth is not None or (findings.modality == CBCT and place.fdi in findings.missing))
+                self._draw(tooth_id, place, selected=tooth_id == selected)
+
+    def _draw(self, tooth_id: str, place: odontogram.Place, *, selected: bool) -> None:
+        if self._shown.get(tooth_id) == (place, selected):
+            return
+        self._shown[tooth_id], button, picture = (place, selected), self.buttons[tooth_id], odontogram.picture_of(place)
+        picture.reduce(2).save(content := io.BytesIO(), "BMP")
+        pixmap, icon, height = qt.QPixmap(), qt.QIcon(), _WIDTH * picture.height // picture.width
+        pixmap.loadFromData(qt.QByteArray(content.getvalue()), "BMP")
+        for mode in (qt.QIcon.Normal, qt.QIcon.Disabled):
+            icon.addPixmap(pixmap, mode)
+        button.setIcon(icon)
+        button.setIconSize(qt.QSize(_WIDTH, height))
+        button.setFixedHeight(height + 4)
+        button.setAccessibleName(place.label)
+        border = "2px solid #1060ff" if selected else "none"
+        button.setStyleSheet(f"QPushButton {{ background: white; padding: 0; border: {border} }}")
 
     def _add(self, tooth_id: str, line: int, place: int) -> None:
         button = self.buttons[tooth_id] = widgets.button("", partial(self._on_click, tooth_id))
-        button.setMinimumSize(20, 30)
+        button.setMinimumWidth(20)
         button.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Fixed)
         self._layout.addWidget(button, line, place if place < 8 else place + 1)
-
-
-def _show_tooth(button: Widget, tooth: Tooth, notation: str, *, selected: bool) -> None:
-    red, green, blue = (round(255 * part) for part in teeth.colour(tooth.fdi))
-    border = _SELECTED if selected else "2px dashed #c00000" if tooth.review else "1px solid gray"
-    button.setText(tooth.title(notation).replace("Unnumbered ", "?"))
-    button.setToolTip("; ".join([teeth.name(tooth.fdi) if tooth.fdi else "unnumbered", *tooth.notes(notation)]))
-    button.setStyleSheet(f"QPushButton {{ color: black; background: rgb({red}, {green}, {blue}); border: {border} }}")
-
-
-def _show_absence(button: Widget, fdi: int, findings: Findings, *, selected: bool) -> None:
-    state = findings.state_of(fdi)
-    button.setText(findings.label(fdi))
-    button.setToolTip(f"{teeth.name(fdi)}; {state}")
-    border = _SELECTED if selected else "1px solid gray"
-    look = f"text-decoration: line-through; border: {border}" if state == "missing" else "border: none"
-    button.setStyleSheet(f"QPushButton {{ color: gray; {look} }}")

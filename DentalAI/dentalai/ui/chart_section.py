@@ -6,9 +6,11 @@ from typing import Any
 import slicer
 
 from dentalai import teeth
+from dentalai.findings.entries import Entry
 from dentalai.scene.workspace import Workspace
 from dentalai.ui import widgets
 from dentalai.ui.chart import ToothChart
+from dentalai.ui.findings_list import FindingsList
 
 
 class ChartSection:
@@ -21,6 +23,7 @@ class ChartSection:
         self.result_choice = widgets.choice(on_choose=self._choose_result)
         self.summary, self.details, self.limits = widgets.label(), widgets.label(), widgets.label()
         self.chart = ToothChart(self._select)
+        self.findings = FindingsList(workspace, self._go_to)
         self.number_choice = widgets.choice()
         self.renumber_button = widgets.button("Renumber", self._renumber, "If the number is taken, the two teeth swap.")
         self.delete_button = widgets.button("Delete", self._delete)
@@ -33,21 +36,29 @@ class ChartSection:
         widgets.set_choices(self.result_choice, [r.name for r in results], results.index(result) if result else -1)
         for widget in (self.summary, self.chart.widget, self.details, self.limits):
             widget.setVisible(result is not None)
+        self.findings.refresh()
         if result is None:
             return None
         findings = result.findings
         tooth = next((tooth for tooth in findings.teeth if tooth.id == self._selected), None)
         self.chart.show(findings, self._selected)
+        self.summary.setText("\n".join(findings.warnings))
+        self.summary.setVisible(bool(findings.warnings))
         numbers = [f"{findings.label(fdi)}  {teeth.name(fdi)}" for fdi in teeth.ALL]
         widgets.set_choices(self.number_choice, numbers, max(self.number_choice.currentIndex, 0))
         self.details.setText(tooth.describe(findings.notation) if tooth else "Click a tooth to find it or correct it.")
-        self.limits.setText("\n".join(f"Not assessed. {text}" for text in findings.not_assessed))
+        self.limits.setText(" ".join(["Not assessed:", *findings.not_assessed]))
         return tooth
 
     def _choose_result(self) -> None:
         self._selected = None
         self._workspace.show(self._workspace.results[self.result_choice.currentIndex])
         self._on_choose()
+
+    def _go_to(self, entry: Entry) -> None:
+        tooth = next((one for one in entry.members if one.concept == "tooth"), None)
+        if tooth or entry.places:
+            self._select(tooth.id if tooth else teeth.IDS[entry.places[0]])
 
     def _select(self, tooth_id: str) -> None:
         self._selected = tooth_id

@@ -1,6 +1,8 @@
 """What the panels that open an image and detect in it have in common."""
 
+import tempfile
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, Protocol
 
 import slicer
@@ -12,6 +14,7 @@ from dentalai.scene import installation
 from dentalai.system.settings import notation
 from dentalai.ui import widgets
 from dentalai.ui.export_choices import ExportChoices
+from dentalai.ui.pdf import save_pdf
 from dentalai.ui.progress import JobProgress
 from dentalai.ui.widgets import Widget
 
@@ -38,14 +41,17 @@ class DetectPanel:
         self.device = widgets.label()
         self.gpu_button = widgets.button("Install GPU support", self._install_gpu, "For NVIDIA graphics cards.")
         self.notation_choice = widgets.choice(list(teeth.NOTATIONS), self._set_notation)
+        self.notation_choice.setToolTip("The notation of the teeth's numbers")
+        self.notation_choice.setMaximumWidth(100)
         self.image_choice = widgets.choice()
         self.choose_button = widgets.button("Open this one", self._open_chosen)
         self._several, self._paths = widgets.row(self.image_choice, self.choose_button), tuple[str, ...]()
         self._several.setVisible(False)
         self.exports, self.exported = ExportChoices(("report", "csv")), widgets.label()
         self.export_button = widgets.button("Export...", self._export, "With your corrections.")
+        self.pdf_button = widgets.button("Save report as PDF...", self._save_pdf)
         self._export_section, form = widgets.section("Export", collapsed=True)
-        for widget in (self.exports.widget, self.export_button, self.exported):
+        for widget in (self.exports.widget, widgets.row(self.export_button, self.pdf_button, even=True), self.exported):
             form.addRow(widget)
         self._inputs = [
             self.volume_choice,
@@ -53,6 +59,7 @@ class DetectPanel:
             self.notation_choice,
             self.choose_button,
             self.export_button,
+            self.pdf_button,
         ]
 
     def _lay_out(
@@ -62,8 +69,7 @@ class DetectPanel:
         form.addRow(widgets.row(*open_buttons, even=True))
         form.addRow(self._several)
         form.addRow("Volume:", self.volume_choice)
-        form.addRow(*choice)
-        form.addRow("Notation:", self.notation_choice)
+        form.addRow(choice[0], widgets.row(choice[1], self.notation_choice, even=True))
         form.addRow("Device:", widgets.row(self.device, self.gpu_button))
         form.addRow(self.detect_button)
         form.addRow(self.progress.widget)
@@ -125,6 +131,20 @@ class DetectPanel:
             shown, identify = self._workspace.shown, self.exports.identify.isChecked()
             job = self._workspace.start_export(shown, folder, self.exports.formats, identify=identify)
             self.progress.follow(job, lambda lines: self.exported.setText("Written to " + "\n".join(lines)))
+
+    def _save_pdf(self) -> None:
+        if not (path := widgets.ask_where_to_save("Save the report", "report.pdf")):
+            return
+        # The folder is removed when the job, which alone refers to it, is gone.
+        scratch, identify = tempfile.TemporaryDirectory(), self.exports.identify.isChecked()
+
+        def save(lines: list[str]) -> None:
+            with scratch:
+                save_pdf(Path(lines[0], "report.html"), Path(path))
+            self.exported.setText("\n".join([f"Written to {path}", *lines[1:]]))
+
+        job = self._workspace.start_export(self._workspace.shown, scratch.name, ["report"], identify=identify)
+        self.progress.follow(job, save)
 
     def _install_gpu(self) -> None:
         installation.install_gpu_support()

@@ -3,10 +3,11 @@
 import qt
 
 from dentalai import teeth
+from dentalai.findings.entries import Entry
 from dentalai.scene.radiograph.workspace import RadiographWorkspace
 from dentalai.ui import widgets
 from dentalai.ui.chart_section import ChartSection
-from dentalai.ui.findings_list import FindingsList
+from dentalai.ui.sensitivity import Sensitivity
 
 
 class RadiographResults(ChartSection):
@@ -14,7 +15,7 @@ class RadiographResults(ChartSection):
 
     def __init__(self, workspace: RadiographWorkspace) -> None:
         super().__init__(workspace, self.refresh, self._highlight)
-        self.caries = FindingsList(workspace)
+        self.sensitivity = Sensitivity(workspace)
         self.unerupted, self.lines = qt.QCheckBox("Has not erupted"), qt.QCheckBox("Axes and lines")
         self.unerupted.clicked.connect(widgets.guarded(self._set_unerupted))
         self.lines.setToolTip("Drag the end of a line, and the angles follow.")
@@ -28,17 +29,16 @@ class RadiographResults(ChartSection):
         self.length.setSuffix(" mm")
         self.calibrate_button = widgets.button("Calibrate", self._calibrate, "Take the line to be this long.")
         self._calibration = widgets.row(self.line_button, self.length, self.calibrate_button, even=True)
-        self.areas = widgets.label()
         for widget in (
             self.result_choice,
             self.summary,
-            self.areas,
             self.chart.widget,
+            self.findings.widget,
             self.details,
             self._corrections,
             self._tools,
             self._calibration,
-            self.caries.widget,
+            self.sensitivity.widget,
             self.limits,
         ):
             self._form.addRow(widget)
@@ -52,17 +52,14 @@ class RadiographResults(ChartSection):
             self._corrections,
             self.lines,
             self.unerupted,
-            self.caries.widget,
         ):
             widget.setVisible(panoramic)
         self._tools.setVisible(result is not None)
         self._calibration.setVisible(result is not None)
-        self.areas.setVisible(result is not None and not panoramic)
+        self.sensitivity.refresh()
         if result is None:
             return
         findings = result.findings
-        self.summary.setText("\n".join(findings.summary(suspected=False)))
-        self.areas.setText("\n".join(f"{findings.name(area.id)}: {area.figures()}" for area in findings.areas))
         self._corrections.setEnabled(tooth is not None)
         self.unerupted.setEnabled(tooth is not None and tooth.fdi is not None)
         self.unerupted.setChecked(tooth is not None and tooth.erupted is False)
@@ -70,7 +67,13 @@ class RadiographResults(ChartSection):
         self.lines.setChecked(result.shows_lines)
         if tooth and (canine := findings.canine(tooth.fdi)):
             self.details.setText(f"{tooth.describe(findings.notation)}; {canine.figures()}")
-        self.caries.refresh()
+
+    def _go_to(self, entry: Entry) -> None:
+        super()._go_to(entry)
+        if result := self._workspace.shown:
+            outlined = next((one.id for one in entry.members if not one.definition.describes_tooth), None)
+            result.highlight(outlined)
+            result.center_on(outlined, entry.places)
 
     def _highlight(self) -> None:
         if result := self._workspace.shown:

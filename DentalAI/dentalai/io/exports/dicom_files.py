@@ -7,7 +7,7 @@ import highdicom as hd
 import numpy as np
 from pydicom import Dataset
 from pydicom.sr.codedict import codes
-from pydicom.uid import generate_uid
+from pydicom.uid import ExplicitVRLittleEndian, RLELossless, generate_uid
 
 from dentalai import __version__
 from dentalai.errors import DentalAIError
@@ -24,6 +24,8 @@ from dentalai.terminology import GROUPS
 _MAY_BE_EMPTY = "PatientID PatientName PatientBirthDate PatientSex AccessionNumber StudyID StudyDate StudyTime"
 # Series numbers far above a scanner's own. Further layers follow the report.
 _FIRST_SERIES, _REPORT_SERIES = 900, 901
+# More programs read a binary segmentation, but it cannot be compressed in a way that Slicer reads. A label map can.
+_MOST_BINARY_BYTES = 8_000_000
 
 
 def write(folder: Path, result: AnyResult, exports: Exports) -> None:
@@ -58,21 +60,28 @@ def _segmentation(
         datasets, pixels = _on_slices(result, ids, exports, paths, datasets)
     else:
         pixels = _on_radiograph(result, paths[0], datasets[0])
+    is_large = result.is_scan and _binary_bytes(pixels) > _MOST_BINARY_BYTES
     segmentation = hd.seg.Segmentation(
         datasets,
         pixels,
-        hd.seg.SegmentationTypeValues.BINARY,
+        hd.seg.SegmentationTypeValues.LABELMAP if is_large else hd.seg.SegmentationTypeValues.BINARY,
         [_description(result, number, segment_id) for number, segment_id in enumerate(ids, 1)],
         manufacturer="DentalAI",
         manufacturer_model_name="DentalAI",
         software_versions=__version__,
         device_serial_number="0",
+        transfer_syntax_uid=RLELossless if is_large else ExplicitVRLittleEndian,
         series_description=f"DentalAI segments ({result.findings.notation} numbers), for research",
         **_identity(_REPORT_SERIES + layer if layer else _FIRST_SERIES),
     )
     if not result.is_scan:
         _place_on_radiograph(segmentation, paths[0], datasets[0])
     return segmentation
+
+
+def _binary_bytes(labels: Array) -> int:
+    """A binary segmentation has a whole frame for each segment in each slice."""
+    return sum(len(np.unique(plane[plane > 0])) for plane in labels) * int(labels[0].size) // 8
 
 
 def _identity(series_number: int) -> dict[str, Any]:

@@ -71,7 +71,7 @@ def _draw_canal(image: Image.Image, panorama: CurvedMPR, canal: Canal) -> None:
             draw.circle(places[index : index + 2].mean(0).tolist(), 2.5, "yellow")
 
 
-def _grey(scan: Volume, grid: Grid) -> Image.Image:
+def grey_section(scan: Volume, grid: Grid) -> Image.Image:
     plane = scan.around(Box.bounding(grid.corners), float(grid.spacing[2])).resample(grid, outside=np.nan).array[0]
     low, high = np.nanpercentile(plane, (15, 99.7)) if np.isfinite(plane).any() else (0, 1)
     return Image.fromarray(np.nan_to_num(np.interp(plane, (low, high), (0, 255))).astype(np.uint8)).convert("RGB")
@@ -81,7 +81,7 @@ def _middle_slices(scan: Volume) -> Image.Image:
     pixel_mm = Box.bounding(scan.grid.corners).size.max() / _PLAIN_PIXELS
     views = (np.eye(3), np.array([[0, 1, 0], [0, 0, -1], [-1.0, 0, 0]]))
     grids = [Grid.around(scan.grid.center, (1, _PLAIN_PIXELS, _PLAIN_PIXELS), pixel_mm, axes) for axes in views]
-    return Image.fromarray(np.hstack([np.asarray(_grey(scan, grid)) for grid in grids]))
+    return Image.fromarray(np.hstack([np.asarray(grey_section(scan, grid)) for grid in grids]))
 
 
 def _key_slices(scan: Volume, findings: ScanFindings, width: int) -> Image.Image:
@@ -96,7 +96,7 @@ def _key_slices(scan: Volume, findings: ScanFindings, width: int) -> Image.Image
 def _boxed_slice(scan: Volume, findings: ScanFindings, entry: Slice, pixels: int) -> Image.Image:
     frame, pixel_mm = findings.frame, _SLICE_MM / pixels
     middle = np.array([0, 3, entry.position - frame.origin[2]])
-    image = _grey(scan, Grid.around(frame.from_head(middle), (1, pixels, pixels), pixel_mm, frame.axes))
+    image = grey_section(scan, Grid.around(frame.from_head(middle), (1, pixels, pixels), pixel_mm, frame.axes))
     draw, font = ImageDraw.Draw(image), ImageFont.load_default(13)
     for box in entry.boxes:
         corners: Array = (box.rectangle - np.tile((frame.origin + middle)[:2], 2)) / pixel_mm + pixels / 2

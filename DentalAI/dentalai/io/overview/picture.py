@@ -10,7 +10,8 @@ from dentalai.io.overview.radiograph import radiograph_picture
 from dentalai.volume import Volume
 
 
-def overview_picture(result: AnyResult) -> Image.Image:
+def overview_picture(result: AnyResult, *, close: bool = False) -> Image.Image:
+    """`close` cuts a panoramic down to its teeth."""
     if isinstance(result.image, Volume):
         return scan_picture(cast(ScanResult, result), result.image)
-    return radiograph_picture(cast(RadiographResult, result), result.image)
+    return radiograph_picture(cast(RadiographResult, result), result.image, close=close)

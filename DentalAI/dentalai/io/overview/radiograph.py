@@ -7,61 +7,88 @@ from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 
 from dentalai.findings.result import RadiographResult
-from dentalai.geometry import Array
+from dentalai.geometry import Array, rectangle_union
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.resampling import resampled, whole
 from dentalai.radiograph import Radiograph
+from dentalai.radiographs.canonical_frame import CanonicalFrame
 from dentalai.terminology import Style
 
 _WIDEST, _TALLEST, _LEAST_WIDTH = 1500, 900, 500
+#: The area of the teeth, in units of the standard frame.
+_TEETH = np.array([-245, -125, 245, 110])
 LINE_COLOUR = (1.0, 0.9, 0.2)
 
 
-def radiograph_picture(result: RadiographResult, radiograph: Radiograph) -> Image.Image:
-    findings = result.findings
+def radiograph_picture(result: RadiographResult, radiograph: Radiograph, *, close: bool = False) -> Image.Image:
+    """`close` cuts a panoramic down to its teeth, and leaves them faint so that the findings stand out."""
+    findings, masks, area = result.findings, result.shown_masks, whole(radiograph.pixels)
+    if close and findings.kind == "panoramic":
+        bounds = [
+            CanonicalFrame(*np.array(findings.frame)).to_image(_TEETH),
+            *(own.rectangle for own in masks.values()),
+        ]
+        area = rectangle_union(np.array(bounds)).clip(0, np.tile(area[2:], 2))
     numbers = {tooth.id: findings.label(tooth.fdi) or "?" for tooth in findings.teeth}
-    outlines = [(findings.style(own), mask, numbers.get(own, "")) for own, mask in result.shown_masks.items()]
-    image = outlined(radiograph, outlines)
-    size = _size(radiograph)
-    if axes := [canine.axis for canine in findings.canines if canine.status != "erupted"]:
+    outlines = [(findings.style(own), mask, numbers.get(own, "")) for own, mask in masks.items()]
+    size = _size(radiograph, area)
+    image = outlined(radiograph, outlines, area, size.tolist(), faint_teeth=close)
+    if axes := [canine.axis for canine in findings.canines if canine.status == "impacted"]:
         for line in (*axes, findings.occlusal_line, findings.midline):
-            ends = (np.array(line) * size / findings.size).ravel().tolist()
+            ends = ((np.array(line) - area[:2]) * size / (area[2:] - area[:2])).ravel().tolist()
             ImageDraw.Draw(image).line(ends, tuple(round(255 * part) for part in LINE_COLOUR))
     for x, side in ((20, "R"), (size[0] - 20, "L")) if findings.kind == "panoramic" else ():
-        _write(image, np.array([x, size[1] / 2]), side)
+        _write(image, np.array([x, size[1] / 2]), side, 30)
     return image
 
 
-def outlined(radiograph: Radiograph, outlines: Sequence[tuple[Style, Mask, str]]) -> Image.Image:
-    """Each outline comes with its style and the text to write on it."""
-    size = _size(radiograph)
-    zoom = size / radiograph.pixels.shape[::-1]
-    grey = resampled(np.nan_to_num(radiograph.pixels), whole(radiograph.pixels), size.tolist())
-    low, high = np.percentile(grey[::3, ::3], (0.5, 99.8))
-    image = Image.new("RGB", (max(size[0], _LEAST_WIDTH), size[1]))
-    image.paste(Image.fromarray(((grey - low) * (255 / max(high - low, 1e-9))).clip(0, 255).astype(np.uint8)))
-    for style, mask, _ in outlines:
-        _outline(image, mask, zoom, style.rgb, bold=style.concept.emphasised)
+def outlined(
+    radiograph: Radiograph,
+    outlines: Sequence[tuple[Style, Mask, str]],
+    area: Array | None = None,
+    size: Sequence[int] | None = None,
+    *,
+    faint_teeth: bool = False,
+) -> Image.Image:
+    """That rectangle at that size, or else all of it. Each outline comes with its style and the text to write on it."""
+    area = whole(radiograph.pixels) if area is None else area
+    width, (columns, rows) = 0 if size else _LEAST_WIDTH, size or _size(radiograph, area).tolist()
+    zoom = (columns, rows) / (area[2:] - area[:2])
+    grey = resampled(np.nan_to_num(radiograph.pixels), area, (columns, rows))
+    low, high = np.nanpercentile(grey[::3, ::3], (0.5, 99.8)) if np.isfinite(grey[::3, ::3]).any() else (0, 1)
+    image = Image.new("RGB", (max(columns, width), rows))
+    image.paste(
+        Image.fromarray(np.nan_to_num((grey - low) * (255 / max(high - low, 1e-9))).clip(0, 255).astype(np.uint8))
+    )
+    for style, mask, text in outlines:
+        faint = faint_teeth and bool(text)
+        colour, corner = (255, 255, 255) if faint else style.rgb, area[:2] * zoom
+        _outline(image, mask, zoom, corner, colour, bold=style.concept.emphasised, opacity=70 if faint else 255)
     for _, mask, text in outlines:
         if text:
-            _write(image, mask.points.mean(0) * zoom, text)
+            points = (26 if faint_teeth else 15) * (1 if len(text) < 3 else 0.75)
+            _write(image, (mask.points.mean(0) - area[:2]) * zoom, text, points)
     return image
 
 
-def _size(radiograph: Radiograph) -> Array:
-    extent = radiograph.spacing * radiograph.pixels.shape[::-1]
+def _size(radiograph: Radiograph, area: Array) -> Array:
+    extent = radiograph.spacing * (area[2:] - area[:2])
     return np.asarray((extent * (np.array([_WIDEST, _TALLEST]) / extent).min()).round().clip(1).astype(int))
 
 
-def _write(image: Image.Image, at: Array, text: str) -> None:
-    font = ImageFont.load_default(15 if len(text) < 3 else 12)
-    ImageDraw.Draw(image).text(at.tolist(), text, "white", font, "mm", stroke_width=2, stroke_fill="black")
+def _write(image: Image.Image, at: Array, text: str, points: float) -> None:
+    draw, font = ImageDraw.Draw(image, "RGBA"), ImageFont.load_default(points)
+    box = np.add(draw.textbbox(at.tolist(), text, font, "mm"), (-3, -4, 3, 4))
+    draw.rounded_rectangle(box.tolist(), 4, (0, 0, 0, 150))
+    draw.text(at.tolist(), text, "white", font, "mm", stroke_width=points / 50)
 
 
-def _outline(image: Image.Image, mask: Mask, zoom: Array, colour: tuple[int, ...], *, bold: bool) -> None:
-    low, high = np.floor(mask.rectangle[:2] * zoom) - 3, np.ceil(mask.rectangle[2:] * zoom) + 3
+def _outline(
+    image: Image.Image, mask: Mask, zoom: Array, corner: Array, colour: tuple[int, ...], *, bold: bool, opacity: int
+) -> None:
+    low, high = np.floor(mask.rectangle[:2] * zoom - corner) - 3, np.ceil(mask.rectangle[2:] * zoom - corner) + 3
     pad = int(np.ceil(5 / zoom.min()))
-    part = np.r_[low / zoom, high / zoom] - np.tile(mask.rectangle[:2] - pad, 2)
+    part = np.r_[(low + corner) / zoom, (high + corner) / zoom] - np.tile(mask.rectangle[:2] - pad, 2)
     inside = resampled(np.pad(mask.block, pad), part, (high - low).astype(int).tolist()) > 0.45
     edge = ndimage.binary_dilation(inside, iterations=2 if bold else 1) & ~ndimage.binary_erosion(inside)
-    image.paste(colour, tuple(low.astype(int).tolist()), Image.fromarray(edge))
+    image.paste(colour, tuple(low.astype(int).tolist()), Image.fromarray(edge * np.uint8(opacity)))

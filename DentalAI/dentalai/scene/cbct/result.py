@@ -47,6 +47,8 @@ class ScanSceneResult(ResultNode):
         self.place: int | None = None
         self._markups = {role for role in (*self._findings.lines, *CANALS) if self.part(role)}
         self._is_placing = self._is_dragging = False
+        #: Whether every tooth's box shows, and not only the chosen one's. The slices method has nothing else to show.
+        self.shows_all_boxes = self._findings.method == "slices"
 
     @property
     def findings(self) -> ScanFindings:
@@ -83,6 +85,7 @@ class ScanSceneResult(ResultNode):
     def add_roi(self, tooth: Tooth) -> None:
         roi = nodes.add_roi(self._findings.name(tooth.id), teeth.colour(tooth.fdi), tooth.box)
         roi.SetAttribute("DentalAI.Score", f"{tooth.score:.3f}")
+        roi.SetDisplayVisibility(self.shows_all_boxes)
         self.adopt(tooth.id, roi, f"{tooth.jaw} jaw".capitalize())
 
     def watch(self) -> None:
@@ -104,11 +107,27 @@ class ScanSceneResult(ResultNode):
         return section_across(self._findings, teeth.check(fdi), along_mm)
 
     def show_place(self, fdi: int | None) -> None:
-        """Show the lines of one place of the chart, and hide the others."""
-        self.place = fdi
+        """Show the box and the lines of one place of the chart, and hide the others."""
+        self.place, all_boxes = fdi, self.shows_all_boxes and self.is_visible
+        for tooth in self._findings.teeth:
+            if roi := self.part(tooth.id):
+                roi.SetDisplayVisibility(all_boxes or (fdi is not None and tooth.fdi == fdi))
         for key, (finding, _) in self._findings.lines.items():
             if line := self.part(key):
                 line.SetDisplayVisibility(finding.fdi == fdi)
+
+    def show_boxes(self, visible: bool) -> None:
+        """Every tooth's, or only the chosen one's."""
+        self.shows_all_boxes = visible
+        for tooth in self._findings.teeth:
+            if roi := self.part(tooth.id):
+                roi.SetDisplayVisibility(visible)
+        self.show_place(self.place)
+
+    def show_group(self, group: str, visible: bool) -> None:
+        """One of `terminology.GROUPS`."""
+        for node in filter(None, map(self.part, (SEGMENTATIONS[group], *(CANALS if group == "canals" else ())))):
+            node.SetDisplayVisibility(visible)
 
     def placing_markups(self) -> Iterator[None]:
         """Give each canal its curve and each measurement its line, unless the user has deleted it."""

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 import slicer
@@ -22,9 +22,11 @@ from dentalai.io import FINDINGS_FILE, SEGMENTS_FILE
 from dentalai.io.overview.radiograph import LINE_COLOUR
 from dentalai.io.tables import tables
 from dentalai.panoramic import canines, impactions
+from dentalai.panoramic.rules import frame_of
 from dentalai.radiograph import TURNS, from_space, to_space
 from dentalai.radiographs import calibration
-from dentalai.scene import nodes, segmentations
+from dentalai.radiographs.canonical_frame import typical
+from dentalai.scene import nodes, segmentations, views
 from dentalai.scene.markups import add_line, points_of, set_points
 from dentalai.scene.nodes import Node
 from dentalai.scene.radiograph import markups
@@ -88,6 +90,8 @@ class RadiographSceneResult(ResultNode):
         self._take_in_undo()
         tooth = self._tooth(fdi)
         tooth.erupted, tooth.impacted = erupted, None
+        if review := self.findings.reviews.get(f"eruption:{tooth.id}"):
+            review.status, review.eruption = "suspected", []
         self._apply_rules()
 
     def show_calibration_line(self) -> Node:
@@ -128,6 +132,10 @@ class RadiographSceneResult(ResultNode):
                 raise DentalAIError(f"name one of {', '.join(lesions)} and one of {', '.join(get_args(Verdict))}")
             lesions[lesion_id].verdict = verdict
 
+    def _review(self, key: str, wanted: dict[str, Any]) -> dict[str, Any]:
+        with self._relisting():
+            return super()._review(key, wanted)
+
     def store(self) -> None:
         findings = self.findings
         if numbers := self.part("numbers"):
@@ -153,6 +161,20 @@ class RadiographSceneResult(ResultNode):
                 for other in node.GetSegmentation().GetSegmentIDs():
                     usual = _LESION_FILL if other in suspected else 0
                     display.SetSegmentOpacity2DFill(other, 1 if other == segment_id else usual)
+
+    def center_on(self, segment_id: str | None, places: Sequence[int]) -> None:
+        """Bring an outline, or else a place of the chart, into the red view if it is not there."""
+        drawn = (
+            segmentations.drawn_segments(node, [segment_id])
+            if segment_id and (node := self.part("segmentation"))
+            else {}
+        )
+        if drawn:
+            views.bring_into_view(next(iter(drawn.values())).grid.center, self.part("space"))
+        elif places and self.findings.frame:
+            views.bring_into_view(
+                to_space(self.grid, frame_of(self.findings).to_image(typical(places[0])[:2])), self.part("space")
+            )
 
     def show_lines(self, visible: bool) -> None:
         for line in filter(None, map(self.part, _LINES)):
@@ -186,7 +208,7 @@ class RadiographSceneResult(ResultNode):
 
     def _take_in(self, drawn: dict[str, Drawn]) -> None:
         self._rename(corrections.correct(self.findings, drawn, corrections.on_pixels(drawn, self.grid)))
-        for finding in (one for one in self.findings.items if not self.findings.is_listed(one)):
+        for finding in (one for one in self.findings.items if one.verdict and not self.findings.is_listed(one)):
             segmentations.remove_segment(self.part("segmentation"), finding.id)
         self.store()
 
@@ -200,7 +222,7 @@ class RadiographSceneResult(ResultNode):
         findings, node = self.findings, self.part("segmentation")
         before = findings.listed
         yield
-        hidden = [one for one in before if not findings.is_listed(one)]
+        hidden = [one for one in before if one.verdict and not findings.is_listed(one)]
         drawn = segmentations.drawn_segments(node, [one.id for one in hidden])
         for finding in hidden:
             if finding.id in drawn:

@@ -1,0 +1,65 @@
+"""Small pictures of one place of the chart, with its findings drawn in."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+from scipy import ndimage
+
+from dentalai import teeth
+from dentalai.findings import Finding, RadiographFindings, ScanFindings
+from dentalai.findings.result import AnyResult
+from dentalai.geometry import Array, Grid, rectangle_middles
+from dentalai.io.overview.cbct import grey_section
+from dentalai.io.overview.radiograph import LINE_COLOUR, outlined
+from dentalai.radiograph import Radiograph
+from dentalai.radiographs.canonical_frame import CanonicalFrame, typical
+from dentalai.volume import Volume
+
+#: Of the area around a tooth on a panoramic, in units of the standard frame.
+_REACH = np.array([62, 62])
+_PIXELS = 360
+_SECTION_MM = 36
+
+
+def close_ups(result: AnyResult, fdi: int | None, members: Sequence[Finding], across: Grid | None) -> list[Image.Image]:
+    """For a scan, the sections across the arch and along it. `across` is the first."""
+    findings, image = result.findings, result.image
+    if isinstance(findings, ScanFindings) and isinstance(image, Volume) and across and fdi:
+        buccal, down, leftward = across.steps[::-1] / across.spacing[2]
+        views = (
+            (np.array([buccal, down, leftward]), "palatal" if teeth.jaw_of(fdi) == "upper" else "lingual", "buccal"),
+            (np.array([leftward, down, -buccal]), *("distal", "mesial")[:: -1 if teeth.is_left(fdi) else 1]),
+        )
+        return [_section(result, findings, image, fdi, across.center, *view) for view in views]
+    if isinstance(findings, RadiographFindings) and isinstance(image, Radiograph) and findings.frame:
+        frame, masks = CanonicalFrame(*np.array(findings.frame)), result.shown_masks
+        shown = [one.id for one in members if one.id in masks]
+        around = [own for own in (teeth.IDS.get(fdi or 0), *shown) if own in masks]
+        if around or fdi:
+            middle = rectangle_middles(masks[around[0]].rectangle) if around else frame.to_image(typical(fdi or 0)[:2])
+            area = np.r_[middle - _REACH * frame.scale, middle + _REACH * frame.scale]
+            return [outlined(image, [(findings.style(own), masks[own], "") for own in shown], area, (_PIXELS, _PIXELS))]
+    return []
+
+
+def _section(
+    result: AnyResult, findings: ScanFindings, scan: Volume, fdi: int, center: Array, axes: Array, *sides: str
+) -> Image.Image:
+    grid = Grid.around(center, (1, _PIXELS, _PIXELS), _SECTION_MM / _PIXELS, axes)
+    image = grey_section(scan, grid)
+    shown = [teeth.IDS[fdi], *(canal.id for canal in findings.canals), *(one.id for one in findings.at(fdi))]
+    for own in (own for own in shown if own in result.segments and findings.style(own).concept.id != "pulp"):
+        inside = result.segments[own].resample(grid).array[0] > 0.5
+        image.paste(
+            findings.style(own).rgb, None, Image.fromarray(ndimage.binary_dilation(inside, iterations=2) & ~inside)
+        )
+    draw, font = ImageDraw.Draw(image), ImageFont.load_default(22)
+    for finding, one in findings.lines.values():
+        ends = grid.indices(one.line or [])
+        # A line is drawn in a section that it lies in, or nearly so.
+        if finding.fdi == fdi and np.abs(ends[:, 0]).max() * grid.spacing[0] < 3:
+            draw.line(ends[:, :0:-1].ravel().tolist(), tuple(round(255 * part) for part in LINE_COLOUR), 3)
+    for x, anchor, side in zip((6, _PIXELS - 6), ("lt", "rt"), sides, strict=True):
+        draw.text((x, 6), side, "white", font, anchor, stroke_width=2, stroke_fill="black")
+    return image
