@@ -188,7 +188,7 @@ def test_a_fine_scans_segmentation_is_small_and_slicers_converter_reads_it(tmp_p
     scan, result = Volume(np.random.default_rng(0).integers(0, 99, grid.shape, np.int16), grid), two_balls()
     box = Grid.around(0, (12, 40, 40), 0.5)
     outlines = {
-        own: Volume(np.ones(box.shape, np.float32), replace(box, origin=box.origin + (30 * i, 0, 0)))
+        own: Volume(np.ones(box.shape, np.float32), replace(box, origin=box.origin + 30 * i * np.eye(3)[0]))
         for i, own in enumerate(result.outlines)
     }
     write_series(scan, tmp_path / "in")

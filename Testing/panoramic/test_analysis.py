@@ -223,7 +223,7 @@ def test_the_command_writes_a_folder_for_each_image_and_goes_on_after_a_bad_one(
 
 
 def test_an_empty_list_of_lesions_does_not_read_as_no_caries(result):
-    summary = replace(result.findings, items=[]).summary()[-1]
+    summary = replace(result.findings, items=[]).summary()[-2]
     assert "may still be present" in summary
     assert re.search(r"marked \d+% .* of the decayed teeth and \d+% .* of the sound ones in \d+ images", summary)
 

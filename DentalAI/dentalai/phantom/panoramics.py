@@ -73,7 +73,7 @@ def simulate_panoramic(seed: int, traits: Traits | None = None, anatomy: Anatomy
 
 
 def demo_panoramic() -> PanoramicPhantom:
-    return simulate_panoramic(2, DEMO_TRAITS)
+    return simulate_panoramic(3, DEMO_TRAITS)
 
 
 def _trough(dentition: Dentition) -> Array:
