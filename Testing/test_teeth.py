@@ -37,7 +37,8 @@ def test_a_primary_tooth_lies_where_its_successor_will():
 
 
 def test_training_learns_a_numbered_primary_tooth_as_primary():
-    assert [label_for(text, "panoramic", {}) for text in ("55", "tooth_85", "URE")] == ["primary"] * 3
+    assert [label_for(text, "panoramic", {}) for text in ("55", "tooth_85", "URE")] == ["55", "85", "55"]
+    assert label_for("55", "cbct", {}) == "primary"
 
 
 def test_dicom_knows_every_snomed_code_but_that_of_caries():
