@@ -9,7 +9,7 @@ from itertools import groupby
 from dentalai import teeth
 from dentalai.findings.chart import Findings, Review, key_of
 from dentalai.findings.finding import Finding, Verdict
-from dentalai.findings.kinds import Canine, CanineReading, Lesion, Restoration, Tooth
+from dentalai.findings.kinds import CanineReading, Lesion, Restoration, Tooth
 from dentalai.findings.surgical import Relation
 from dentalai.terminology import INTRAORAL
 
@@ -66,12 +66,17 @@ def _described(findings: Findings, key: str) -> tuple[Finding, ...]:
 def _details(findings: Findings, members: tuple[Finding, ...]) -> str:
     parts = []
     for one in members:
-        words = one.attributes
-        parts += [words.get("winter"), words.get("position") if isinstance(one, Canine) else None]
-        parts += [one.figures(findings.notation), "course" in words and f"the canal runs {words['course']}"]
-        parts += ["height_to" in words and f"the height is to the {words['height_to']}"]
-        parts += [isinstance(one, CanineReading) and "position" in words and f"gamma suggests {words['position']}"]
-    return "; ".join(part for part in parts if isinstance(part, str) and part)
+        position = "gamma suggests {}" if isinstance(one, CanineReading) else "{}"
+        forms = {
+            "winter": "{}",
+            "position": position,
+            "course": "the canal runs {}",
+            "height_to": "the height is to the {}",
+        }
+        said = [form.format(one.attributes[name]) for name, form in forms.items() if name in one.attributes]
+        figures = one.figures(findings.notation)
+        parts += [*said, figures] if "winter" in one.attributes else [figures, *said]
+    return "; ".join(filter(None, parts))
 
 
 def _of_missing(findings: Findings) -> Iterator[Entry]:

@@ -17,6 +17,8 @@ from dentalai.radiographs.long_axis import long_axis
 NOT_RECOGNISED = "The image was not recognised as a panoramic, so these results may all be wrong."
 
 _REVIEW_BELOW, _UNNUMBERED_BELOW, _FAINT_BELOW = 0.9, 0.5, 0.45
+# The labels call a third molar erupted where they are in doubt, so the model need be less sure of one.
+_BURIED_THIRD_MOLAR = 0.25
 # How far a canine's tip stands above its neighbours' when the model may call it unerupted, and when it surely is.
 _RAISED, _FAR_RAISED = 10, 38
 _WHOLE_CANINE = 60
@@ -104,6 +106,7 @@ def _tooth(tooth_id: str, tooth: NumberedInstance, mask: Mask, field: Array, fra
         review.append(Reason("it may be {teeth}", others) if others else Reason("its number is doubtful"))
     if tooth.instance.score < _FAINT_BELOW:
         review.append(Reason("it is faint"))
+    is_third_molar = teeth.position(_fdi(tooth) or 1) == 8
     at_edge = (mask.rectangle - field) * (1, 1, -1, -1) <= _AT_EDGE * np.tile(frame.scale, 2)
     if at_edge[::2].any() and _fdi(tooth):
         review.append(Reason("the side of the image cuts it"))
@@ -115,7 +118,7 @@ def _tooth(tooth_id: str, tooth: NumberedInstance, mask: Mask, field: Array, fra
         rectangle=mask.rectangle.tolist(),
         review=review,
         primary=tooth.primary,
-        erupted=tooth.primary or tooth.instance.unerupted < 0.5,
+        erupted=tooth.primary or tooth.instance.unerupted < (_BURIED_THIRD_MOLAR if is_third_molar else 0.5),
         cut_off=bool(at_edge.any()),
     )
 

@@ -20,6 +20,8 @@ from dentalai.radiographs.canonical_frame import CanonicalFrame
 _SCORED_CELLS = 16
 #: In units of the frame: how near a lesion must come to the apical quarter of a root.
 _AT_APEX = 5
+#: A pulp seldom dies in a tooth that has neither decay nor a restoration, so a shadow at its apex counts less.
+_INTACT_WEIGHT = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,16 +57,20 @@ def find_apical_lesions(
     findings.accuracy[APICAL_LESION] = accuracy_statement(model.card)
     field, lesions = conditions.probabilities[APICAL_LESION], dict[Tooth, tuple[float, Mask]]()
     outlines = {tooth: masks[tooth.id] for tooth in findings.teeth}
+    damaged = {fdi for one in findings.listed if one.concept != "orthodontic_device" for fdi in one.numbers}
     for blob in Mask.of(field > LEAST_THRESHOLD).pieces():
         if (score := lesion_score(field[blob.slices][blob.block])) < LEAST_THRESHOLD:
             continue
         mask = mask_above(field * blob.full(field.shape), score / 2, conditions.rectangle, tuple(findings.size[::-1]))
         tooth = apex_owner(mask, outlines, frame) if mask.area else None
         if tooth and tooth.erupted is not False:
+            score *= 1 if tooth.retained_root or tooth.fdi in damaged else _INTACT_WEIGHT
             other_score, other = lesions.get(tooth, (0, mask))
             both = mask.union(other) if min(score, other_score) > 0.5 else mask if score > other_score else other
             lesions[tooth] = max(score, other_score), both
-    for number, (score, mask) in enumerate(sorted(lesions.values(), key=lambda pair: -pair[0]), 1):
+    for number, (score, mask) in enumerate(
+        sorted((pair for pair in lesions.values() if pair[0] >= LEAST_THRESHOLD), key=lambda pair: -pair[0]), 1
+    ):
         own = f"{APICAL_LESION}_{number}"
         findings.items.append(
             Finding(id=own, concept=APICAL_LESION, score=round(score, 3), verdict="suspected", mask=mask.encoded())

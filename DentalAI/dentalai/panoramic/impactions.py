@@ -1,6 +1,7 @@
 """Which teeth of a panoramic are held back, and how a third molar leans (Winter, 1926)."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,13 +18,35 @@ _WINTER = ((-80, "inverted"), (-10, "distoangular"), (10, "vertical"), (80, "mes
 _GERM_LENGTH = 42
 #: An outline whose length is this many times its width tells its axis alone.
 _ELONGATED = 1.45
+_LEANING_DEG = 25
 
 
-def is_impacted(tooth: Tooth, outline: Mask, findings: RadiographFindings, frame: CanonicalFrame) -> bool:
-    if tooth.erupted or findings.mixed_dentition:
+def is_impacted(
+    tooth: Tooth, outlines: Mapping[str, Mask], findings: RadiographFindings, frame: CanonicalFrame
+) -> bool:
+    if findings.mixed_dentition:
         return False
-    ends = long_axis(frame.from_image(outline.points[::3]), np.array([0, 1]))
-    return tooth.fdi in (13, 23) or tooth.cut_off or bool(np.linalg.norm(ends[1] - ends[0]) > _GERM_LENGTH)
+    if tooth.fdi and teeth.position(tooth.fdi) == 8 and _leans_on_its_neighbour(tooth.fdi, outlines, findings, frame):
+        return True
+    ends = long_axis(frame.from_image(outlines[tooth.id].points[::3]), np.array([0, 1]))
+    is_formed = tooth.fdi in (13, 23) or tooth.cut_off or np.linalg.norm(ends[1] - ends[0]) > _GERM_LENGTH
+    return bool(is_formed and not tooth.erupted)
+
+
+def _leans_on_its_neighbour(
+    fdi: int, outlines: Mapping[str, Mask], findings: RadiographFindings, frame: CanonicalFrame
+) -> bool:
+    """Such a third molar is held back even if its crown shows."""
+    own, other = outlines[teeth.IDS[fdi]], outlines.get(teeth.IDS[fdi - 1])
+    nearer = replace(own, left=own.left + round(3 * frame.scale[0]) * (-1 if teeth.is_left(fdi) else 1))
+    if (
+        other is None
+        or not nearer.shared(other)
+        or min(len(other.block), max(own.block.shape)) < _GERM_LENGTH * frame.scale.min()
+    ):
+        return False
+    axes = molar_axis(fdi, own, findings), molar_axis(fdi - 1, other, findings)
+    return _mesial_angle(fdi, *axes, findings) > _LEANING_DEG
 
 
 def molar_axis(fdi: int, outline: Mask, findings: RadiographFindings, pixels: Array | None = None) -> Array:
@@ -56,7 +79,7 @@ def relate_third_molars(
         if not tooth.fdi or teeth.position(tooth.fdi) < 8 or tooth.fdi not in outlines:
             continue
         standing = (other for other in map(findings.tooth, (tooth.fdi - 1, tooth.fdi - 2)) if other and other.erupted)
-        if (neighbour := next(standing, None)) and neighbour.fdi in outlines:
+        if (neighbour := next(standing, None)) and neighbour.fdi and neighbour.fdi in outlines:
             own = before.get(tooth.fdi)
             if own is None or own.sources != [tooth.id, neighbour.id]:
                 own = Impaction(id=f"impaction_{tooth.fdi}", fdi=tooth.fdi, sources=[tooth.id, neighbour.id])
@@ -68,9 +91,12 @@ def relate_third_molars(
 
 def measure(impaction: Impaction, findings: RadiographFindings) -> None:
     """Bring its angle and class up to date with its axes."""
-    fdi = impaction.fdi
-    toward = (-1 if teeth.is_left(fdi) else 1, 1 if teeth.jaw_of(fdi) == "upper" else -1) * np.array(findings.spacing)
-    own, other = (np.arctan2(*np.subtract(*axis) * toward) for axis in (impaction.axis, impaction.neighbour_axis))
-    angle = float((np.degrees(own - other) + 180) % 360 - 180)
+    angle = _mesial_angle(impaction.fdi, np.array(impaction.axis), np.array(impaction.neighbour_axis), findings)
     impaction.measure("angle", angle, "deg", to=teeth.NUMBERS[impaction.sources[1]])
     impaction.attributes["winter"] = next((name for most, name in _WINTER if angle <= most), "inverted")
+
+
+def _mesial_angle(fdi: int, axis: Array, neighbour_axis: Array, findings: RadiographFindings) -> float:
+    toward = (-1 if teeth.is_left(fdi) else 1, 1 if teeth.jaw_of(fdi) == "upper" else -1) * np.array(findings.spacing)
+    own, other = (np.arctan2(*(crown - apex) * toward) for crown, apex in (axis, neighbour_axis))
+    return float((np.degrees(own - other) + 180) % 360 - 180)

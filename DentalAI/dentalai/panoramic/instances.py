@@ -24,6 +24,8 @@ _LEAST_CELLS = 12
 _SAME_IOU = 0.5
 # The logit at an outline. Just below 0 keeps more of the faint root tips.
 _EDGE = -0.25
+# The labels leave out many tooth-coloured fillings, so the model is unsure even of plain ones.
+_LEVELS = {"filling": -2.0}
 _MIRRORED_CLASSES = [*(teeth.BOTH_ARCHES.index(teeth.mirrored(fdi)) for fdi in teeth.BOTH_ARCHES), PRIMARY]
 _MIRRORED_PRIMARY = [PRIMARY_TEETH.index(teeth.mirrored(fdi)) for fdi in PRIMARY_TEETH]
 
@@ -62,7 +64,8 @@ class Prediction:
     def restorations(self, shape: Sequence[int]) -> dict[str, Mask]:
         """All that it outlines of each kind, at the image's resolution."""
         return {
-            kind: mask_above(own, 0, self.rectangle, shape) for kind, own in zip(RESTORATIONS, self.areas, strict=True)
+            kind: mask_above(own, _LEVELS.get(kind, 0), self.rectangle, shape)
+            for kind, own in zip(RESTORATIONS, self.areas, strict=True)
         }
 
     def outline(self, tooth: ToothInstance, shape: Sequence[int]) -> Mask:

@@ -71,7 +71,10 @@ def _by_tooth(
     found: Mask, findings: RadiographFindings, masks: Mapping[str, Mask], frame: CanonicalFrame
 ) -> list[Mask]:
     """The root canal fillings, one for each tooth."""
-    outlines, own = {tooth.id: masks[tooth.id] for tooth in findings.teeth if tooth.erupted is not False}, {}
+    outlines, own = (
+        {tooth.id: masks[tooth.id] for tooth in findings.teeth if tooth.erupted is not False},
+        dict[str, Mask](),
+    )
     for piece in found.pieces():
         if tooth_id := owner(piece, outlines, frame):
             own[tooth_id] = piece.union(own[tooth_id]) if tooth_id in own else piece

@@ -37,7 +37,7 @@ def bound_teeth(findings: RadiographFindings, masks: Mapping[str, Mask]) -> None
 def relate_impactions(findings: RadiographFindings, masks: Mapping[str, Mask], pixels: Array | None = None) -> None:
     for tooth in (tooth for tooth in findings.teeth if tooth.erupted is not None and tooth.id in masks):
         if tooth.impacted is None:
-            tooth.impacted = impactions.is_impacted(tooth, masks[tooth.id], findings, frame_of(findings))
+            tooth.impacted = impactions.is_impacted(tooth, masks, findings, frame_of(findings))
     impactions.relate_third_molars(findings, numbered(findings, masks), pixels)
 
 

@@ -27,11 +27,12 @@ def close_ups(result: AnyResult, fdi: int | None, members: Sequence[Finding], ac
     findings, image = result.findings, result.image
     if isinstance(findings, ScanFindings) and isinstance(image, Volume) and across and fdi:
         buccal, down, leftward = across.steps[::-1] / across.spacing[2]
+        inner, ends = "palatal" if teeth.jaw_of(fdi) == "upper" else "lingual", ("distal", "mesial")
         views = (
-            (np.array([buccal, down, leftward]), "palatal" if teeth.jaw_of(fdi) == "upper" else "lingual", "buccal"),
-            (np.array([leftward, down, -buccal]), *("distal", "mesial")[:: -1 if teeth.is_left(fdi) else 1]),
+            (np.array([buccal, down, leftward]), (inner, "buccal")),
+            (np.array([leftward, down, -buccal]), ends[::-1] if teeth.is_left(fdi) else ends),
         )
-        return [_section(result, findings, image, fdi, across.center, *view) for view in views]
+        return [_section(result, findings, image, fdi, across.center, axes, sides) for axes, sides in views]
     if isinstance(findings, RadiographFindings) and isinstance(image, Radiograph) and findings.frame:
         frame, masks = CanonicalFrame(*np.array(findings.frame)), result.shown_masks
         shown = [one.id for one in members if one.id in masks]
@@ -44,7 +45,7 @@ def close_ups(result: AnyResult, fdi: int | None, members: Sequence[Finding], ac
 
 
 def _section(
-    result: AnyResult, findings: ScanFindings, scan: Volume, fdi: int, center: Array, axes: Array, *sides: str
+    result: AnyResult, findings: ScanFindings, scan: Volume, fdi: int, center: Array, axes: Array, sides: Sequence[str]
 ) -> Image.Image:
     grid = Grid.around(center, (1, _PIXELS, _PIXELS), _SECTION_MM / _PIXELS, axes)
     image = grey_section(scan, grid)

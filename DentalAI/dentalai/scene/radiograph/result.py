@@ -89,7 +89,7 @@ class RadiographSceneResult(ResultNode):
         """Overrule whether a tooth has erupted."""
         self._take_in_undo()
         tooth = self._tooth(fdi)
-        tooth.erupted, tooth.impacted = erupted, None
+        tooth.erupted, tooth.impacted = erupted, False if erupted else None
         if review := self.findings.reviews.get(f"eruption:{tooth.id}"):
             review.status, review.eruption = "suspected", []
         self._apply_rules()
