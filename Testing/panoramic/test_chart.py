@@ -13,9 +13,10 @@ from dentalai.datasets.augmentation.braces import with_braces
 from dentalai.findings import RadiographFindings, Tooth
 from dentalai.imaging.masks import Mask
 from dentalai.io.radiographs import read_radiograph
+from dentalai.models.runtime import Models
 from dentalai.panoramic import restorations, rules
 from dentalai.panoramic.analysis import analyse
-from dentalai.panoramic.channels import CONDITIONS, RESTORATIONS
+from dentalai.panoramic.channels import CONDITIONS, RESTORATIONS, UNERUPTED
 from dentalai.panoramic.conditions import lesion_score
 from dentalai.radiograph import Radiograph
 from dentalai.radiographs.canonical_frame import typical
@@ -147,3 +148,15 @@ def test_apical_lesions_are_told_from_sound_teeth_in_real_crops(test_data, model
     )
     assert found > 0.5
     assert false < 0.1
+
+
+def test_a_tooth_model_of_the_first_release_still_numbers_primary_teeth_by_their_places(test_data):
+    models = Models(device="cpu")
+    outputs = models["panoramic-teeth"].outputs
+
+    def without_primary_numbers(views):
+        scores, classes, *others = outputs(views)
+        return scores, classes[..., : UNERUPTED + 1], *others
+
+    models["panoramic-teeth"].outputs = without_primary_numbers
+    assert {55, 65, 75, 85} <= {tooth.fdi for tooth in real(test_data, models, 113).teeth}

@@ -101,6 +101,18 @@ def test_a_pretrained_encoder_is_fetched_only_when_allowed(tmp_path, capsys):
     assert "--download-encoder" in capsys.readouterr().err
 
 
+def test_the_conditions_model_learns_from_outlines_and_from_boxes(case, tmp_path):
+    crown, apex = case.shapes[3].mask, case.shapes[5].mask
+    shapes = [*case.shapes, Annotation("crown", crown), Annotation("apical_periodontitis", apex, boxed=True)]
+    write_labelme(tmp_path / "labelled", replace(case, shapes=shapes))
+    recipe = replace(
+        read_recipe("panoramic-conditions"), steps=30, batch_size=4, pretrained=False, data=[{"folder": "labelled"}]
+    )
+    card, news = trained(recipe, tmp_path / "model", data=tmp_path)
+    assert np.mean(losses(news)[-4:]) < 0.7 * np.mean(losses(news)[:4])
+    assert card.classes[-1] == "apical_periodontitis"
+
+
 def test_the_tooth_model_learns_and_labels_unlabelled_images(case, tmp_path):
     write_labelme(tmp_path / "labelled", case)
     recipe = replace(

@@ -140,7 +140,11 @@ def generated(case, periapical, tmp_path_factory):
             one.pixels[lesion.slices] *= 0.3
         write_labelme(
             folder / "panoramic",
-            replace(one, name=str(number), shapes=[*one.shapes, *(Annotation("caries", m) for m in lesions)]),
+            replace(
+                one,
+                name=str(number),
+                shapes=[*one.shapes, *(Annotation(label, m) for m in lesions for label in ("caries", "crown"))],
+            ),
         )
     film = Case("film", periapical.radiograph.pixels, [Annotation(*item) for item in periapical.masks.items()])
     write_masks(folder / "intraoral", film, {name: value for value, name in enumerate(periapical.masks, 1)})

@@ -23,9 +23,10 @@ _BURIED_THIRD_MOLAR = 0.25
 _RAISED, _FAR_RAISED = 10, 38
 _WHOLE_CANINE = 60
 # An erupted tooth that is shorter than this, and ends this far from its neighbours' bite, has lost its crown.
-_STUMP_LENGTH, _STUMP_DEPTH = 56, 17
+_STUMP_LENGTH, _STUMP_DEPTH = 66, 14
 # An outline this near to the image's edge is cut by it. A place must be in view this far to each side, and up and down.
 _AT_EDGE, _IN_VIEW = 3, np.array([18, 10])
+_SLIVER = 12
 
 
 def add_teeth(
@@ -39,6 +40,7 @@ def add_teeth(
     findings.frame = [prediction.frame.origin.tolist(), prediction.frame.scale.tolist()]
     placed = [tooth for tooth in placed if tooth.instance.score >= _FAINT_BELOW or tooth.number.candidates]
     found = [(tooth, mask) for tooth in placed if (mask := prediction.outline(tooth.instance, shape)).area]
+    found = [(tooth, mask) for tooth, mask in found if not _is_sliver(mask, field, prediction.frame)]
     found.sort(key=lambda pair: (_fdi(pair[0]) or 99, pair[1].left))
     masks = {}
     for (tooth, mask), tooth_id in zip(found, tooth_ids([_fdi(tooth) for tooth, _ in found]), strict=True):
@@ -49,7 +51,12 @@ def add_teeth(
     findings.mixed_dentition = (primary >= 1 and germs >= 2) or (primary >= 4 and germs >= 1) or germs >= 4
     if findings.mixed_dentition:
         findings.warnings.append("This is a child's dentition. The tooth model learned those from generated images.")
-    return masks, {fdi for tooth, _ in found if not _fdi(tooth) for fdi in tooth.number.candidates}
+    possible = {fdi for tooth, _ in found if not _fdi(tooth) for fdi in tooth.number.candidates}
+    for kept in (one for one in findings.teeth if one.primary and one.fdi and not findings.mixed_dentition):
+        if not findings.tooth(successor := teeth.successor(kept.fdi or 0)):  # a damaged tooth looks like a primary one
+            kept.review.append(Reason("it may be {teeth}", [successor]))
+            possible.add(successor)
+    return masks, possible
 
 
 def conclude(findings: RadiographFindings, masks: dict[str, Mask], field: Array, possible: set[int]) -> None:
@@ -66,7 +73,12 @@ def conclude(findings: RadiographFindings, masks: dict[str, Mask], field: Array,
         is_short = np.linalg.norm(ends[1] - ends[0]) < _STUMP_LENGTH and not findings.mixed_dentition
         depth = _depth_from_bite(tooth, findings, masks) if is_short else None
         tooth.retained_root = depth is not None and depth > _STUMP_DEPTH and teeth.position(tooth.fdi or 1) < 8
-    _account(findings, field, possible | _beside_unnumbered(findings, masks))
+    _account(findings, field, possible | _beside_unnumbered(findings, masks) | _crowded_out(findings, masks))
+
+
+def _is_sliver(mask: Mask, field: Array, frame: CanonicalFrame) -> bool:
+    """Whether the side of the image leaves too little of the tooth to tell which it is."""
+    return bool(min(mask.rectangle[2] - field[0], field[2] - mask.rectangle[0]) < _SLIVER * frame.scale[0])
 
 
 def _fdi(tooth: NumberedInstance) -> int | None:
@@ -81,6 +93,17 @@ def _depth_from_bite(tooth: Tooth, findings: RadiographFindings, masks: dict[str
     apart = {abs(other[::2].mean() - own[::2].mean()) / frame.scale[0]: other for other in others}
     nearest = [apart[distance][edge] for distance in sorted(apart) if 0 < distance < 80][:3]
     return float((np.median(nearest) - own[edge]) * (edge - 2) / frame.scale[1]) if nearest else None
+
+
+def _crowded_out(findings: RadiographFindings, masks: dict[str, Mask]) -> set[int]:
+    """The front places whose neighbours overlap, where a tooth may be hidden behind them."""
+    numbered = rules.numbered(findings, masks)
+    return {
+        fdi
+        for row in teeth.ARCH.values()
+        for before, fdi, after in zip(row, row[1:], row[2:], strict=False)
+        if teeth.is_anterior(fdi) and {before, after} <= numbered.keys() and numbered[before].shared(numbered[after])
+    }
 
 
 def _beside_unnumbered(findings: RadiographFindings, masks: dict[str, Mask]) -> set[int]:

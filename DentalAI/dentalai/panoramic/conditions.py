@@ -16,6 +16,8 @@ from dentalai.panoramic.caries import LEAST_THRESHOLD, reading_area
 from dentalai.panoramic.channels import APICAL_LESION
 from dentalai.radiographs.canonical_frame import CanonicalFrame
 
+#: Single crowns are few among the labels, so the network is less sure of them.
+_CROWN_LEVEL = 0.15
 #: A lesion's score is the probability that this much of it reaches, in cells of the network's map. That is 3.5 mm².
 _SCORED_CELLS = 16
 #: In units of the frame: how near a lesion must come to the apical quarter of a root.
@@ -38,7 +40,7 @@ class Conditions:
         return cls(area, dict(zip(model.card.classes, special.expit(model(view[None, None])[0]), strict=True)))
 
     def outline(self, name: str, shape: tuple[int, ...]) -> Mask:
-        return mask_above(self.probabilities[name], 0.5, self.rectangle, shape)
+        return mask_above(self.probabilities[name], _CROWN_LEVEL if name == "crown" else 0.5, self.rectangle, shape)
 
 
 def lesion_score(probabilities: Array) -> float:

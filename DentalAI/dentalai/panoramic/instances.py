@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy import special
+from scipy import ndimage, special
 
 from dentalai import teeth
 from dentalai.geometry import Array
@@ -24,8 +24,9 @@ _LEAST_CELLS = 12
 _SAME_IOU = 0.5
 # The logit at an outline. Just below 0 keeps more of the faint root tips.
 _EDGE = -0.25
-# The labels leave out many tooth-coloured fillings, so the model is unsure even of plain ones.
-_LEVELS = {"filling": -2.0}
+# The labels leave out many tooth-coloured fillings, so the model is unsure even of plain ones. Their logits get this
+# much more, but not where two crowns overlap, which looks alike.
+_FILLING_BONUS = 2.0
 _MIRRORED_CLASSES = [*(teeth.BOTH_ARCHES.index(teeth.mirrored(fdi)) for fdi in teeth.BOTH_ARCHES), PRIMARY]
 _MIRRORED_PRIMARY = [PRIMARY_TEETH.index(teeth.mirrored(fdi)) for fdi in PRIMARY_TEETH]
 
@@ -63,10 +64,12 @@ class Prediction:
 
     def restorations(self, shape: Sequence[int]) -> dict[str, Mask]:
         """All that it outlines of each kind, at the image's resolution."""
-        return {
-            kind: mask_above(own, _LEVELS.get(kind, 0), self.rectangle, shape)
-            for kind, own in zip(RESTORATIONS, self.areas, strict=True)
-        }
+        cover = np.zeros(self.areas.shape[1:], np.uint8)
+        for tooth in self.teeth:
+            cover[tooth.cells.slices] += tooth.cells.block
+        logits = dict(zip(RESTORATIONS, self.areas, strict=True))
+        logits["filling"] = logits["filling"] + _FILLING_BONUS * (ndimage.maximum_filter(cover, 3) < 2)
+        return {kind: mask_above(own, 0, self.rectangle, shape) for kind, own in logits.items()}
 
     def outline(self, tooth: ToothInstance, shape: Sequence[int]) -> Mask:
         """At the image's resolution, in one piece."""

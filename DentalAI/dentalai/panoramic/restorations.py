@@ -15,7 +15,7 @@ from dentalai.panoramic.caries import owner
 from dentalai.radiographs.canonical_frame import CanonicalFrame, typical
 
 # Lengths and areas are in units of the frame.
-_LEAST_AREA = {"filling": 12, "bridge": 250, "implant": 150, "root_canal_filling": 22, "orthodontic_device": 260}
+_LEAST_AREA = {"filling": 40, "bridge": 250, "implant": 150, "root_canal_filling": 22, "orthodontic_device": 260}
 #: The gap between a root's outline and what it carries, and the area over which it must reach that.
 _GAP, _CONTACT_AREA = 6, 30
 #: What a root carries is no further from its middle than this. The other jaw's is, even when the teeth are closed.
@@ -44,7 +44,7 @@ def add_restorations(findings: RadiographFindings, masks: dict[str, Mask], found
     pieces.update(filling=[], crown=[], bridge=[])
     for kind, piece in covering:
         if piece.shared(brackets) < 0.4 * piece.area:
-            is_crown = piece.shared(found["crown"]) > 0.5 * piece.area and piece.area > 150 * frame.scale.prod()
+            is_crown = piece.shared(found["crown"]) > 0.4 * piece.area and piece.area > 150 * frame.scale.prod()
             pieces["bridge" if is_crown or kind == "bridge" else "filling"].append(piece)
     # Crowns and bridges look alike, and only a pontic tells them apart.
     for prosthesis in list(pieces["bridge"]):
@@ -54,6 +54,9 @@ def add_restorations(findings: RadiographFindings, masks: dict[str, Mask], found
         if not trial.restorations[-1].pontics and trial.restorations[-1].teeth:
             pieces["bridge"].remove(prosthesis)
             pieces["crown"].append(prosthesis)
+    # Jewellery and surgical plates are as bright as fillings.
+    outlines = {tooth.id: masks[tooth.id] for tooth in findings.teeth}
+    pieces["filling"] = [piece for piece in pieces["filling"] if owner(piece, outlines, frame)]
     masks.update(_added(findings, pieces))
     relate(findings, masks)
 

@@ -1,4 +1,4 @@
-"""Makes children's panoramics from adults'.
+"""Makes children's and toothless panoramics from adults'.
 
 All teeth are painted out, which leaves the jaws, and each tooth as the brightness that it adds to them. The teeth are
 then put back as they would stand at some age: shrunk into primary teeth, half grown in their crypts, or as they were.
@@ -104,6 +104,16 @@ class _Jaws:
             added *= (1.5 - 1.2 * self.pixels[block]).clip(0.3, 1)
         self.pixels[block] += added
         self.shapes.append(Annotation(str(fdi), Mask.of(inside, block[0].start, block[1].start), unerupted))
+
+
+def toothless(rng: np.random.Generator, aligned: AlignedPanoramic) -> AlignedPanoramic:
+    """The jaws alone, under the upright shadows that the spine and a badly placed head cast."""
+    pixels = _Jaws.of(rng, aligned).pixels
+    x = (np.arange(pixels.shape[1]) - aligned.frame.origin[0]) / aligned.frame.scale[0]
+    edges = np.sort(rng.normal(0, 60, rng.integers(2, 9)))
+    bands = np.r_[0, rng.normal(0.02, 0.04, len(edges) - 1), 0][np.searchsorted(edges, x)].astype(np.float32)
+    shadows = blurred(np.tile(bands, (len(pixels), 1)), rng.uniform(1, 4)) * (1 + 0.3 * noise(rng, pixels.shape, 40))
+    return AlignedPanoramic((pixels + shadows).clip(0, 1), [], aligned.frame)
 
 
 def could_be_young(aligned: AlignedPanoramic) -> bool:

@@ -50,6 +50,9 @@ class _View:
 def condition_samples(
     rng: np.random.Generator, data: TrainingData, *, units: Sequence[float], size: Sequence[int], patch: Sequence[int]
 ) -> Iterator[Sample]:
+    required(
+        [name for name in (*CONDITIONS, *_COUNTS_AS) if name in data.labels], f"label of {' or '.join(CONDITIONS)}"
+    )
     groups = required(data.prepared("views", partial(_view, units=units, size=size)), "panoramic with teeth")
     having = {id(part): _having(views) for views, part in groups}
     for view, part in weighted_draws(rng, groups):

@@ -19,7 +19,7 @@ _MOST_TEETH = 54
 _SEEDS = 6
 #: The share of the young and healthy mouths that are made children's, and the ranges of their ages in years.
 _CHILD_SHARE, _AGES = 0.6, ((3.5, 7), (6, 10), (8, 12.5), (8, 12.5), (6, 10), (12, 19))
-_BRACES_SHARE = 0.1
+_BRACES_SHARE, _TOOTHLESS_SHARE = 0.1, 0.06
 #: Those that are impacted or taken out besides the upper canines. Real third molars are impacted often enough.
 _OTHER_TEETH = [10 * quadrant + position for quadrant in (1, 2, 3, 4) for position in (1, 3, 4, 5, 5, 5, 6, 6, 7)]
 
@@ -46,6 +46,9 @@ def varied_panoramics(
     for aligned in randomly_mirrored(rng, groups):
         if any(shape.boxed for shape in aligned.shapes):
             yield aligned
+            continue
+        if rng.random() < _TOOTHLESS_SHARE:
+            yield children.toothless(rng, aligned)
             continue
         if children.could_be_young(aligned) and rng.random() < _CHILD_SHARE:
             yield children.as_child(rng, aligned, rng.uniform(*one_of(rng, _AGES)))

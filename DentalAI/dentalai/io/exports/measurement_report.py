@@ -8,7 +8,7 @@ from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 
 from dentalai import teeth, terminology
-from dentalai.findings import Finding, Measurement, RadiographFindings
+from dentalai.findings import Finding, Impaction, Measurement, RadiographFindings
 from dentalai.findings.result import AnyResult
 from dentalai.terminology import QUANTITIES
 
@@ -54,6 +54,8 @@ def _measurements(result: AnyResult, segment_id: str) -> list[hd.sr.Measurement]
         whole.volume_mm3 = count * result.segments[segment_id].grid.voxel_mm3
     fdi = teeth.NUMBERS.get(segment_id)
     descriptions = [one for one in findings.listed if fdi and one.fdi == fdi and one.definition.describes_tooth]
+    # Slicer's table would show a third molar's angle under a canine's gamma.
+    descriptions = [one for one in descriptions if not isinstance(one, Impaction)]
     for finding in filter(None, [findings.get(segment_id), *descriptions]):
         for one in finding.measurements:
             whole.measure(*one)
