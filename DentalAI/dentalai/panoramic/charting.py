@@ -1,5 +1,7 @@
 """From the teeth that were seen to the chart: who is there, who is missing, and what has not erupted."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from dentalai import teeth
@@ -23,7 +25,8 @@ _BURIED_THIRD_MOLAR = 0.25
 _RAISED, _FAR_RAISED = 10, 38
 _WHOLE_CANINE = 60
 # An erupted tooth that is shorter than this, and ends this far from its neighbours' bite, has lost its crown.
-_STUMP_LENGTH, _STUMP_DEPTH = 66, 14
+# The bite curves away at a second molar.
+_STUMP, _SECOND_MOLAR_STUMP = (66, 14), (56, 17)
 # An outline this near to the image's edge is cut by it. A place must be in view this far to each side, and up and down.
 _AT_EDGE, _IN_VIEW = 3, np.array([18, 10])
 _SLIVER = 12
@@ -67,18 +70,26 @@ def conclude(findings: RadiographFindings, masks: dict[str, Mask], field: Array,
         elif not tooth.erupted and teeth.position(tooth.fdi or 8) < 8:
             depth = _depth_from_bite(tooth, findings, masks)
             tooth.erupted = depth is not None and depth < _RAISED / 2
-    restored = {fdi for one in findings.restorations if one.concept != "root_canal_filling" for fdi in one.teeth}
-    for tooth in (t for t in findings.teeth if t.erupted and not (t.primary or t.cut_off or t.fdi in restored)):
-        ends = long_axis(rules.frame_of(findings).from_image(masks[tooth.id].points[::3]), np.array([0, 1]))
-        is_short = np.linalg.norm(ends[1] - ends[0]) < _STUMP_LENGTH and not findings.mixed_dentition
-        depth = _depth_from_bite(tooth, findings, masks) if is_short else None
-        tooth.retained_root = depth is not None and depth > _STUMP_DEPTH and teeth.position(tooth.fdi or 1) < 8
+    for tooth in findings.teeth:
+        tooth.retained_root = _is_retained_root(tooth, findings, masks)
     _account(findings, field, possible | _beside_unnumbered(findings, masks) | _crowded_out(findings, masks))
 
 
 def _is_sliver(mask: Mask, field: Array, frame: CanonicalFrame) -> bool:
     """Whether the side of the image leaves too little of the tooth to tell which it is."""
     return bool(min(mask.rectangle[2] - field[0], field[2] - mask.rectangle[0]) < _SLIVER * frame.scale[0])
+
+
+def _is_retained_root(tooth: Tooth, findings: RadiographFindings, masks: dict[str, Mask]) -> bool:
+    position, frame, own = teeth.position(tooth.fdi or 1), rules.frame_of(findings), masks[tooth.id]
+    if not tooth.erupted or tooth.primary or tooth.cut_off or findings.mixed_dentition or position == 8:
+        return False
+    longest, least_depth = _STUMP if position < 7 else _SECOND_MOLAR_STUMP
+    tip, apex = long_axis(frame.from_image(own.points[::3]), np.array([0, 1]))
+    if np.linalg.norm(apex - tip) > longest or (_depth_from_bite(tooth, findings, masks) or 0) < least_depth:
+        return False
+    raised = replace(own, top=own.top + round(least_depth * frame.scale[1]) * (1 if tooth.jaw == "upper" else -1))
+    return not any(raised.shared(masks[one.id]) for one in findings.restorations if one.concept != "root_canal_filling")
 
 
 def _fdi(tooth: NumberedInstance) -> int | None:
