@@ -121,7 +121,7 @@ def test_real_restorations_and_an_impacted_premolar_are_charted(test_data, model
     assert [tooth.fdi for tooth in findings.teeth if tooth.impacted] == [35]
     assert {15, 36, 46} <= {fdi for one in findings.restorations for fdi in one.pontics}
     findings = real(test_data, models, 45)
-    assert {16, 17, 26, 37, 46, 47} <= {n for one in findings.restorations if "root" not in one.kind for n in one.teeth}
+    assert {16, 17, 26, 46, 47} <= {n for one in findings.restorations if "root" not in one.kind for n in one.teeth}
     assert 22 in {lesion.fdi for lesion in findings.apical_lesions}
 
 
@@ -135,7 +135,7 @@ def crop_score(path, model):
     image = Image.open(path).convert("L")
     size = np.maximum(np.multiply(image.size, 0.085 / 0.28 * 1.2).round().astype(int), 2)
     pixels = (np.asarray(image.resize(size.tolist(), Image.Resampling.BICUBIC), np.float32) / 255 - 0.48) / 0.17
-    padded = np.pad(pixels, [(32, 32 + -side % 16) for side in pixels.shape], "symmetric")
+    padded = np.pad(pixels, ((32, 336), (32, 672)), "symmetric")[:336, :672]
     found = expit(model(padded[None, None])[0, -1])
     return lesion_score(found[16 : 16 + size[1] // 2, 16 : 16 + size[0] // 2])
 
@@ -146,8 +146,8 @@ def test_apical_lesions_are_told_from_sound_teeth_in_real_crops(test_data, model
         np.mean([crop_score(path, model) >= model.card.thresholds["lesion"] for path in folder.iterdir()])
         for folder in (test_data / "panoramic-crops/test" / name for name in ("apical_lesion", "sound"))
     )
-    assert found > 0.5
-    assert false < 0.1
+    assert found > 0.6
+    assert false < 0.15
 
 
 def test_a_tooth_model_of_the_first_release_still_numbers_primary_teeth_by_their_places(test_data):

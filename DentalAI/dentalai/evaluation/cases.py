@@ -46,7 +46,7 @@ class Selection:
     #: What they are, in words.
     on: str
     notes: list[str] = field(default_factory=list)
-    #: Whether caries is labelled with boxes around teeth.
+    #: Whether caries or impaction is labelled with boxes around teeth.
     by_tooth: bool = False
 
 
@@ -64,12 +64,14 @@ def selected(trial: Trial, cards: Sequence[Card], scratch: Path) -> Selection:
         return _simulated(trial)
     validation, entries = Validation(), entries_for(trial, cards[0])
     tested = [entry for entry in entries if entry.split == "test"]
-    is_caries = task_named(cards[0].task).type == "lesions"
+    task_type = task_named(cards[0].task).type
+    # The labels that may be boxes around teeth.
+    boxed = {"lesions": (UNTYPED, SOUND, *CARIES_TYPES), "tooth_instances": ("impacted", SOUND)}.get(task_type, ())
     forms = {
         shape.boxed
-        for case in validation.sound_cases(tested or entries, cards[0].task, boxes_suffice=is_caries)
-        for shape in (case.shapes if is_caries and isinstance(case, Case) else ())
-        if shape.label in (UNTYPED, SOUND, *CARIES_TYPES)
+        for case in validation.sound_cases(tested or entries, cards[0].task, boxes_suffice=task_type == "lesions")
+        for shape in (case.shapes if isinstance(case, Case) else ())
+        if shape.label in boxed and (shape.boxed or task_type == "lesions")
     }
     if len(forms) > 1:
         raise DentalAIError(f"{trial.data} has both outlines of lesions and boxes around teeth; measure each apart")

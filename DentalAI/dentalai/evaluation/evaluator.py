@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 
 from dentalai.cbct import analysis as cbct
-from dentalai.datasets.aligned_panoramics import number_of
 from dentalai.datasets.aligned_scans import header_correction
 from dentalai.datasets.cases import Case, ScanCase
 from dentalai.errors import WrongImageError
@@ -58,7 +57,7 @@ class Evaluator:
             return Result(findings, radiograph, {})
 
     def score(self, case: Case | ScanCase, kind: str, *, by_tooth: bool = False) -> CaseScore:
-        """With `by_tooth`, the labels of caries are boxes around teeth, and not the outlines of lesions."""
+        """With `by_tooth`, the labels of caries and impaction are boxes around teeth."""
         if isinstance(case, Case) and self.type == "image_type":
             view = classifier.classify(checked_pixels(Radiograph.of(case.pixels)), self.models).view
             return CaseScore({"recognised": (view == kind, 1)}, "images", Counter([(kind, view)]))
@@ -75,7 +74,7 @@ class Evaluator:
             return panoramic.condition_score(result, case)
         if self.type == "intraoral_classes":
             return _class_score(result, case, self.card.classes[1:])
-        return self._teeth(result, case)
+        return panoramic.impaction_score(result, case) if by_tooth else self._teeth(result, case)
 
     def _scan(self, result: ScanResult, case: ScanCase) -> CaseScore:
         task = task_named(self.task)
@@ -98,8 +97,6 @@ class Evaluator:
         return score
 
     def _teeth(self, result: RadiographResult, case: Case) -> CaseScore:
-        if any(shape.boxed for shape in case.shapes) and not any(map(number_of, case.shapes)):
-            return panoramic.impaction_score(result, case)
         score = panoramic.teeth_score(result, case)
         for name, altered in panoramic.perturbed(case) if self._perturbs else ():
             other = self._of_radiograph(altered, "panoramic")

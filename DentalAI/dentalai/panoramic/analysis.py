@@ -22,6 +22,7 @@ from dentalai.terminology import PANORAMIC
 
 TASKS = (classifier.TASK, "panoramic-teeth", "panoramic-conditions", "panoramic-caries")
 
+_THIRD_MOLARS = (18, 28, 38, 48)
 _AMBIGUOUS = (
     "and turning or flipping it would give opposite sides; save it upright, with the patient's right on the left"
 )
@@ -72,7 +73,8 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
     add_restorations(findings, masks, {**found, **prediction.restorations(pixels.shape)})
     charting.conclude(findings, masks, field, possible)
     drop_if_impossible(findings)
-    unerupted = {tooth.id for tooth in findings.teeth if not tooth.erupted}
+    # An impacted third molar may reach the mouth and decay.
+    unerupted = {tooth.id for tooth in findings.teeth if not tooth.erupted and tooth.fdi not in _THIRD_MOLARS}
     find_caries(findings, pixels, masks, unerupted, prediction.frame, models["panoramic-caries"])
     find_apical_lesions(findings, conditions, masks, prediction.frame, models["panoramic-conditions"])
     rules.relate_impactions(findings, masks, pixels)

@@ -20,7 +20,7 @@ _LEAST_AREA = {"filling": 40, "bridge": 250, "implant": 150, "root_canal_filling
 _GAP, _CONTACT_AREA = 6, 30
 #: What a root carries is no further from its middle than this. The other jaw's is, even when the teeth are closed.
 _SAME_JAW = 46
-_CROWN_REACH, _WHOLE_TOOTH = 5, 56
+_CROWN_REACH, _WHOLE_TOOTH, _WIDEST_CROWN = 5, 56, 48
 #: A filling belongs to each tooth that holds this share of it, or this area.
 _ON_TOOTH, _LARGE_FILLING = 0.25, 70
 #: A crown may overhang its root's place by this much without being a cantilever.
@@ -51,14 +51,18 @@ def add_restorations(findings: RadiographFindings, masks: dict[str, Mask], found
         trial = replace(findings, items=[])
         own = _added(trial, {"implant": pieces["implant"], "bridge": [prosthesis]})
         relate(trial, {**masks, **own})
-        if not trial.restorations[-1].pontics and trial.restorations[-1].teeth:
+        is_single = np.ptp(prosthesis.rectangle[::2]) < _WIDEST_CROWN * frame.scale[0]
+        if not trial.restorations[-1].pontics and (trial.restorations[-1].teeth or is_single):
             pieces["bridge"].remove(prosthesis)
             pieces["crown"].append(prosthesis)
-    # Jewellery and surgical plates are as bright as fillings.
-    outlines = {tooth.id: masks[tooth.id] for tooth in findings.teeth}
-    pieces["filling"] = [piece for piece in pieces["filling"] if owner(piece, outlines, frame)]
     masks.update(_added(findings, pieces))
     relate(findings, masks)
+    # Jewellery and surgical plates are as bright as fillings.
+    unnumbered = {tooth.id: masks[tooth.id] for tooth in findings.teeth if not tooth.fdi}
+    for one in findings.restorations:
+        if one.concept in ("filling", "crown") and not (one.teeth or owner(masks[one.id], unnumbered, frame)):
+            findings.items.remove(one)
+            del masks[one.id]
 
 
 def _added(findings: RadiographFindings, pieces: Mapping[str, list[Mask]]) -> dict[str, Mask]:

@@ -6,6 +6,7 @@ from typing import Any
 import slicer
 
 from dentalai import teeth
+from dentalai.findings import Tooth
 from dentalai.findings.entries import Entry
 from dentalai.scene.workspace import Workspace
 from dentalai.ui import widgets
@@ -56,7 +57,7 @@ class ChartSection:
         self._on_choose()
 
     def _go_to(self, entry: Entry) -> None:
-        tooth = next((one for one in entry.members if one.concept == "tooth"), None)
+        tooth = next((one for one in entry.members if isinstance(one, Tooth)), None)
         if tooth or entry.places:
             self._select(tooth.id if tooth else teeth.IDS[entry.places[0]])
 

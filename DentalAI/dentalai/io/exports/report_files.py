@@ -8,7 +8,7 @@ from typing import Any
 
 from dentalai import teeth
 from dentalai.cbct.curved_mpr import section_across
-from dentalai.findings import ScanFindings
+from dentalai.findings import ScanFindings, Tooth
 from dentalai.findings.entries import STATUS_WORDS, Entry, entries
 from dentalai.findings.result import AnyResult
 from dentalai.io import html
@@ -70,7 +70,7 @@ def _key_name(name: str) -> str:
 
 
 def _has_place(entry: Entry) -> bool:
-    return bool(entry.places) or any(one.concept == "tooth" or one.verdict for one in entry.members)
+    return bool(entry.places) or any(isinstance(one, Tooth) or one.verdict for one in entry.members)
 
 
 def _by_place(result: AnyResult, found: Sequence[Entry]) -> list[dict[str, Any]]:
