@@ -34,13 +34,13 @@ def radiographs(app):
     for name in ("panoramic", "periapical"):
         volume = add_sample(name)
         widget.panel.volume_choice.setCurrentNodeID(volume.GetID())
-        app.views["Red"].ResizeSliceNode(1000, 1060)
+        app.views["Red"].ResizeSliceNode(1000, 1120)
         widget.logic.detect(volume)
         if name == "panoramic":
             widget.panel.results.findings.list.setCurrentRow(1)
-            app.views["Red"].GetSliceNode().SetFieldOfView(150, 159, 1)
+            app.views["Red"].GetSliceNode().SetFieldOfView(175, 175 * 1.12, 1)
         path = ROOT / f"Resources/Screenshots/{name}.png"
-        picture = panel_picture(app, widget, path, 1060)
+        picture = panel_picture(app, widget, path, 1120)
         picture.paste(slice_picture(app, "Red"), (460, 0))
         picture.save(path, optimize=True)
     widget.cleanup()
@@ -57,10 +57,10 @@ def cbct(app):
     panel = widget.panel
     panel.detect_button.click()
     app.wait_until(lambda: not panel.progress.is_busy)
-    panel.results.chart.buttons["tooth_23"].click()
+    panel.results.findings.list.setCurrentRow(1)
     panel.results.panorama.click()
     path = ROOT / "Resources/Screenshots/cbct.png"
-    picture = panel_picture(app, widget, path)
+    picture = panel_picture(app, widget, path, 1060)
     center = widget.logic.workspace.shown.findings.frame.origin * (-1, -1, 1)
     views = [
         slice_picture(app, "Red"),
@@ -69,7 +69,7 @@ def cbct(app):
         slice_picture(app, "Yellow"),
     ]
     for index, view in enumerate(views):
-        picture.paste(view, (460 + index % 2 * 500, index // 2 * 450))
+        picture.paste(view, (460 + index % 2 * 500, 80 + index // 2 * 450))
     picture.save(path, optimize=True)
     widget.cleanup()
 

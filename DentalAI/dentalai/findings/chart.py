@@ -139,7 +139,7 @@ class Findings(ABC):
         remarkable = [one for one in self.listed if not one.is_normal and not isinstance(one, Restoration)]
         lines = [*self.warnings, *self._overview()]
         lines += [one.describe(self.notation) for one in remarkable if one.verdict is None]
-        lines += self._cautions()
+        lines += self.cautions()
         for concept in self.thresholds if suspected else ():
             names = "; ".join(self.name(one.id) for one in remarkable if one.concept == concept)
             heading = f"Suspected {concept_of(concept).name.lower()}"
@@ -150,7 +150,8 @@ class Findings(ABC):
     def _overview(self) -> list[str]:
         """The sentences on the teeth and their restorations."""
 
-    def _cautions(self) -> list[str]:
+    def cautions(self) -> list[str]:
+        """What a reader must know to weigh the findings."""
         return []
 
     def _count_teeth(self, image: str, groups: dict[str, list[str]]) -> str:

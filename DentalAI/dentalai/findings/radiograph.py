@@ -147,8 +147,8 @@ class RadiographFindings(Findings):
         groups = {title: list(map(self.label, sorted({*filter(None, own)}))) for title, own in places.items()}
         return [self._count_teeth("image", groups)]
 
-    def _cautions(self) -> list[str]:
-        return [] if all(canine.is_normal for canine in self.canines) else [POSITION_RELIABILITY]
+    def cautions(self) -> list[str]:
+        return [POSITION_RELIABILITY] if any(one.status == "impacted" for one in self.canines) else []
 
     def to_dict(self) -> dict[str, Any]:
         items = {key: entry.encode(getattr(self, key)) for key, entry in _ITEMS.items()}

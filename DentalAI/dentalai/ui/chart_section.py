@@ -48,7 +48,7 @@ class ChartSection:
         numbers = [f"{findings.label(fdi)}  {teeth.name(fdi)}" for fdi in teeth.ALL]
         widgets.set_choices(self.number_choice, numbers, max(self.number_choice.currentIndex, 0))
         self.details.setText(tooth.describe(findings.notation) if tooth else "Click a tooth to find it or correct it.")
-        self.limits.setText(" ".join(["Not assessed:", *findings.not_assessed]))
+        self.limits.setText(" ".join([*findings.cautions(), "Not assessed:", *findings.not_assessed]))
         return tooth
 
     def _choose_result(self) -> None:

@@ -45,7 +45,6 @@ def add_measuring_line(name: str) -> Node:
 def show_measurement(line: Node, name: str, measurement: Measurement) -> None:
     line.SetName(f"{name} (unsure)" if measurement.doubt else name)
     line.GetDisplayNode().SetSelectedColor(*(UNSURE_COLOUR if measurement.doubt else SURE_COLOUR))
-    line.GetDisplayNode().SetPropertiesLabelVisibility(measurement.unit == "mm")
     set_points(line, np.array(measurement.line))
 
 
