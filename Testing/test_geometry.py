@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -28,6 +30,15 @@ def test_shrinking_and_resampling_keep_a_ramp_in_place(grid, turn):
     small = Volume(grid.coordinates(grid.center, direction)[0], grid).shrunk(0.4)
     probe = Grid.around(small.grid.center, (2, 2, 2), 0.05, turn)
     np.testing.assert_allclose(small.resample(probe).array, probe.coordinates(grid.center, direction)[0], atol=1e-3)
+
+
+@given(grids, axes, triples(-6, 6))
+def test_a_volume_too_large_to_copy_resamples_like_a_small_one(grid, turn, shift):
+    array = np.random.default_rng(0).integers(0, 1000, grid.shape, np.int16)
+    probe = Grid.around(grid.center + shift + 1e-4 * np.pi, (3, 4, 5), 0.37, turn)
+    with mock.patch("dentalai.volume._LARGE", 0):
+        large = Volume(array, grid).resample(probe, outside=-1)
+    np.testing.assert_allclose(large.array, Volume(array, grid).resample(probe, outside=-1).array, atol=1e-2)
 
 
 @given(st.lists(triples(-50, 50), min_size=1, max_size=8), axes, axes, st.sampled_from([1, -1]))

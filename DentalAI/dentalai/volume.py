@@ -12,6 +12,9 @@ from scipy import ndimage
 
 from dentalai.geometry import Array, Box, Grid
 
+#: A volume with more voxels is never copied whole for resampling.
+_LARGE = 2**26
+
 
 @dataclass(frozen=True, eq=False)
 class Volume:
@@ -39,16 +42,28 @@ class Volume:
     def _image(self) -> sitk.Image:
         return self.to_itk()
 
+    def _image_under(self, grid: Grid) -> sitk.Image:
+        """An image that holds every voxel that resampling on `grid` reads."""
+        if self.array.size <= _LARGE or "_image" in vars(self):
+            return self._image
+        margin = self.grid.steps.sum(0)
+        region = self.grid.region(np.vstack([grid.corners - margin, grid.corners + margin])) or (slice(0, 1),) * 3
+        part = Volume(self.array[region], self.grid.crop(region))
+        image = sitk.Image(part.array.shape[::-1], sitk.GetImageFromArray(part.array[:1, :1, :1]).GetPixelID())
+        array_of(image)[:] = part.array
+        return part._placed(image)
+
     def resample(self, grid: Grid, *, outside: float = 0, nearest: bool = False) -> Volume:
         """The values on another grid: linear and as float32, or else the nearest voxel's."""
+        source = self._image_under(grid)
         image = sitk.Resample(
-            self._image,
+            source,
             grid.shape[::-1],
             sitk.Transform(),
             sitk.sitkNearestNeighbor if nearest else sitk.sitkLinear,
             *_itk_geometry(grid),
             float(outside),
-            self._image.GetPixelID() if nearest else sitk.sitkFloat32,
+            source.GetPixelID() if nearest else sitk.sitkFloat32,
         )
         return Volume(array_of(image), grid)
 
