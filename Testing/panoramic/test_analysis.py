@@ -53,11 +53,13 @@ def test_every_tooth_is_numbered_and_outlined_with_the_patients_right_on_the_lef
     assert not findings.mixed_dentition
 
 
-def test_the_impacted_canine_is_measured_and_its_partner_is_not_flagged(result):
+def test_the_impacted_canine_is_measured_and_its_partner_is_not_flagged(result, panoramic):
     right, left = result.findings.canines
     assert (right.fdi, right.status, right.position_indication) == (13, "erupted", None)
     assert (left.fdi, left.status, left.resorption) == (23, "impacted", "not assessed: needs CBCT")
-    assert left.gamma_deg < right.gamma_deg - 5
+    for canine in (right, left):
+        across, down = np.linalg.eigh(np.cov(panoramic.teeth[canine.fdi].points.T))[1][:, 1]
+        assert canine.gamma_deg == pytest.approx(np.degrees(np.arctan(abs(down / across))), abs=4)
     assert abs(right.d_mm) < 4 < left.d_mm
     assert "42 % of buccal" in " ".join(result.findings.summary())
 

@@ -56,6 +56,6 @@ def test_a_wheel_runs_the_demo_outside_the_checkout(tmp_path):
         [sys.executable, "-c", code], cwd=tmp_path, check=True, capture_output=True, text=True
     ).stdout
     assert output.startswith(str(tmp_path))
-    assert "Missing: 18, 28, 36, 46." in output
+    assert re.search(r"Implant +46\n.*Missing +18, 28, 36\n", output, re.DOTALL)
     for name in ("demo", "demo-panoramic", "demo-periapical"):
         assert (tmp_path / "out" / name / "overview.png").exists()

@@ -157,7 +157,7 @@ def test_a_chosen_model_that_is_gone_stops_detect_until_the_user_lets_it_go(home
 @pytest.mark.parametrize(
     ("settings", "status", "words"),
     [
-        ({"notation": "palmer", "models": []}, 0, "Palmer numbers"),
+        ({"notation": "palmer", "models": []}, 0, "Teeth (Palmer)"),
         ({"notation": "ISO"}, 1, "settings.json: there is no notation 'ISO'"),
         ({"models": ["mine"]}, 1, "settings.json: models must give a name"),
     ],

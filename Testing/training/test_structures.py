@@ -1,6 +1,7 @@
 """A user trains a segmentation of a structure that DentalAI does not know, and Detect then outlines it."""
 
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -88,7 +89,7 @@ def test_a_structure_of_a_panoramic_is_learned_from_masks_once_its_value_has_a_n
 
     image = str(tmp_path / "new/images/4.png")
     assert main(["panoramic", image, "-o", str(tmp_path), "--model", str(model), "--export", "csv"]) == 0
-    assert "Salivary stone: area" in capsys.readouterr().out
+    assert re.search(r"Salivary stone +area \d+ px", capsys.readouterr().out)
     assert "Salivary stone" in (tmp_path / "4/structures.csv").read_text(encoding="utf-8")
 
 

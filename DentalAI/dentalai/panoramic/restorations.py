@@ -60,7 +60,7 @@ def add_restorations(findings: RadiographFindings, masks: dict[str, Mask], found
     # Jewellery and surgical plates are as bright as fillings.
     unnumbered = {tooth.id: masks[tooth.id] for tooth in findings.teeth if not tooth.fdi}
     for one in findings.restorations:
-        if one.concept in ("filling", "crown") and not (one.teeth or owner(masks[one.id], unnumbered, frame)):
+        if one.concept in ("filling", "crown") and not one.teeth and not owner(masks[one.id], unnumbered, frame):
             findings.items.remove(one)
             del masks[one.id]
 
