@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dentalai.errors import DentalAIError
-from dentalai.findings import Canal
 
 if TYPE_CHECKING:
     from dentalai.findings.result import AnyResult
@@ -54,6 +53,8 @@ class Exports:
 
     def left_out(self, result: AnyResult) -> dict[str, str]:
         """Why each format that this result cannot have is not written."""
+        from dentalai.findings import Canal  # not above, or `dentalai --help` would wait for SciPy
+
         reasons = {"dicom": self.source_problem}
         if not result.findings.teeth and not result.findings.of_kind(Canal):
             reasons["markups"] = "it has no teeth to mark"
