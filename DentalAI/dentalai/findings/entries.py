@@ -38,6 +38,11 @@ class Entry:
     def text(self) -> str:
         return f"{self.title}: {self.details}" if self.details else self.title
 
+    @property
+    def order(self) -> int:
+        """A primary tooth stands with its successor, and an entry with no place comes last."""
+        return min(map(teeth.successor, self.places), default=99)
+
     def place(self, notation: str) -> str:
         """Such as `36`, or `11, 23 to 27`."""
         parts = []
@@ -56,7 +61,7 @@ def entries(findings: Findings) -> list[Entry]:
         review = findings.reviews.get(entry.key, Review())
         verdict = entry.members[0].verdict if entry.members else None
         reviewed.append(replace(entry, status=verdict or review.status, note=review.note))
-    return sorted(reviewed, key=lambda entry: min(map(teeth.successor, entry.places), default=99))
+    return sorted(reviewed, key=lambda entry: entry.order)
 
 
 def _described(findings: Findings, key: str) -> tuple[Finding, ...]:

@@ -19,14 +19,16 @@ _DOWN = np.array([0.0, 1.0])
 _CUSP_TEETH = (6, 7, 5, 4)
 
 
-def _mesial(fdi: int) -> int:
+def mesial_direction(fdi: int) -> int:
     """The direction in x toward the midline."""
     return -1 if teeth.is_left(fdi) else 1
 
 
 def axis_of(fdi: int, outline: Mask, spacing: Array) -> Array:
     """An upper tooth's tip and apex, in pixels. A tooth that lies flat has its crown toward the midline."""
-    return np.asarray(np.array(long_axis(outline.points * spacing, np.array([0.6 * _mesial(fdi), 1]))) / spacing)
+    return np.asarray(
+        np.array(long_axis(outline.points * spacing, np.array([0.6 * mesial_direction(fdi), 1]))) / spacing
+    )
 
 
 def draw_lines(findings: RadiographFindings, crowned: Mapping[int, Mask], frame: CanonicalFrame) -> None:
@@ -71,7 +73,7 @@ def _upward(crowned: Mapping[int, Mask], spacing: Array) -> Array:
 def _mesial_cusp(fdi: int, outline: Mask) -> Array:
     x, y = outline.points.T
     crown = y > np.quantile(y, 0.65)
-    mesial = crown & ((x - x[crown].mean()) * _mesial(fdi) >= 0) if teeth.position(fdi) > 5 else crown
+    mesial = crown & ((x - x[crown].mean()) * mesial_direction(fdi) >= 0) if teeth.position(fdi) > 5 else crown
     lowest = mesial & (y >= y[mesial].max() - 0.03 * np.ptp(y))
     return np.array([x[lowest].mean(), y[lowest].max() + 0.5])
 
@@ -83,7 +85,7 @@ def sector_borders(fdi: int, outlines: Mapping[int, Mask], spacing: Array) -> li
         if incisor not in outlines:
             return []
         axis = axis_of(incisor, outlines[incisor], spacing)
-        distal = _normal(axis * spacing, np.array([-_mesial(fdi), 0]))
+        distal = _normal(axis * spacing, np.array([-mesial_direction(fdi), 0]))
         reach = ((outlines[incisor].points - axis[0]) * spacing @ distal).max()
         borders += [(axis + reach * distal / spacing).tolist(), axis.tolist()]
     return borders
@@ -96,15 +98,15 @@ def _normal(line: Array, toward: Array) -> Array:
 
 def measure(canine: CanineReading, findings: RadiographFindings) -> None:
     """Bring its figures up to date with its axis and the findings' lines."""
-    spacing, mesial = np.array(findings.spacing), np.array([_mesial(canine.fdi), 0])
+    spacing, mesial = np.array(findings.spacing), np.array([mesial_direction(canine.fdi), 0])
     (tip, apex), occlusal, midline = (
         np.array(line) * spacing for line in (canine.axis, findings.occlusal_line, findings.midline)
     )
     up, inward, root = _normal(occlusal, -_DOWN), _normal(midline, mesial), apex - tip
-    distal = up[::-1] * (1, -1) * _mesial(canine.fdi)
+    distal = up[::-1] * (1, -1) * mesial_direction(canine.fdi)
     canine.gamma_deg = float(np.degrees(np.arctan2(root @ up, root @ distal)))
     canine.alpha_deg = float(
-        np.degrees(np.arctan2(-root @ inward, root @ (inward[::-1] * (1, -1) * _mesial(canine.fdi))))
+        np.degrees(np.arctan2(-root @ inward, root @ (inward[::-1] * (1, -1) * mesial_direction(canine.fdi))))
     )
     d = float((tip - occlusal[0]) @ up)
     canine.d_px, canine.d_mm = d / spacing[1], d if findings.calibrated else None

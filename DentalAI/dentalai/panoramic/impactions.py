@@ -9,6 +9,7 @@ from dentalai import teeth
 from dentalai.findings import Impaction, RadiographFindings, Tooth
 from dentalai.geometry import Array, unit
 from dentalai.imaging.masks import Mask
+from dentalai.panoramic.canines import mesial_direction
 from dentalai.radiographs.canonical_frame import CanonicalFrame
 from dentalai.radiographs.long_axis import long_axis
 
@@ -38,7 +39,7 @@ def _leans_on_its_neighbour(
 ) -> bool:
     """Such a third molar is held back even if its crown shows."""
     own, other = outlines[teeth.IDS[fdi]], outlines.get(teeth.IDS[fdi - 1])
-    nearer = replace(own, left=own.left + round(3 * frame.scale[0]) * (-1 if teeth.is_left(fdi) else 1))
+    nearer = replace(own, left=own.left + round(3 * frame.scale[0]) * mesial_direction(fdi))
     if (
         other is None
         or not nearer.shared(other)
@@ -53,7 +54,7 @@ def molar_axis(fdi: int, outline: Mask, findings: RadiographFindings, pixels: Ar
     """A molar's crown and apex, in pixels. Of a stubby lower one, the bright enamel tells more than its outline."""
     spacing, unit_px = np.array(findings.spacing), np.mean(findings.frame[1])
     offsets = (outline.points - outline.points.mean(0)) * spacing
-    mesial, bite = -1 if teeth.is_left(fdi) else 1, 1 if teeth.jaw_of(fdi) == "upper" else -1
+    mesial, bite = mesial_direction(fdi), 1 if teeth.jaw_of(fdi) == "upper" else -1
     usual = unit(((0.8 if bite < 0 else -0.4) * mesial, bite))
     variances, directions = np.linalg.eigh(np.cov(offsets.T, bias=True))
     trust = np.clip((np.sqrt(variances[1] / max(variances[0], 1e-9)) - 1.1) / (_ELONGATED - 1.1), 0, 1)
@@ -97,6 +98,6 @@ def measure(impaction: Impaction, findings: RadiographFindings) -> None:
 
 
 def _mesial_angle(fdi: int, axis: Array, neighbour_axis: Array, findings: RadiographFindings) -> float:
-    toward = (-1 if teeth.is_left(fdi) else 1, 1 if teeth.jaw_of(fdi) == "upper" else -1) * np.array(findings.spacing)
+    toward = (mesial_direction(fdi), 1 if teeth.jaw_of(fdi) == "upper" else -1) * np.array(findings.spacing)
     own, other = (np.arctan2(*(crown - apex) * toward) for crown, apex in (axis, neighbour_axis))
     return float((np.degrees(own - other) + 180) % 360 - 180)

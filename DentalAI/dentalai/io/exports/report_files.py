@@ -75,7 +75,7 @@ def _has_place(entry: Entry) -> bool:
 
 def _by_place(result: AnyResult, found: Sequence[Entry]) -> list[dict[str, Any]]:
     findings, places = result.findings, []
-    ordered = sorted(found, key=lambda entry: (min(map(teeth.successor, entry.places), default=99), entry.places))
+    ordered = sorted(found, key=lambda entry: (entry.order, entry.places))
     for _, group in groupby(ordered, lambda entry: entry.places or entry.key):
         first, *others = own = list(group)
         fdi = first.places[len(first.places) // 2] if first.places else None
