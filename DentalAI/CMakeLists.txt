@@ -1,7 +1,7 @@
 set(MODULE_NAME DentalAI)
 
 set(MODULE_PYTHON_SCRIPTS
-  ${MODULE_NAME}.py
+  DentalAI.py
   dentalai/__init__.py
   dentalai/__main__.py
   dentalai/batch/__init__.py
@@ -76,10 +76,14 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/datasets/augmentation/cbct.py
   dentalai/datasets/augmentation/children.py
   dentalai/datasets/augmentation/eruption.py
+  dentalai/datasets/augmentation/film_artefacts.py
   dentalai/datasets/augmentation/intensity.py
   dentalai/datasets/augmentation/other_images.py
+  dentalai/datasets/augmentation/restorations.py
   dentalai/datasets/augmentation/retouching.py
+  dentalai/datasets/augmentation/treatments.py
   dentalai/datasets/cases.py
+  dentalai/datasets/films.py
   dentalai/datasets/formats/__init__.py
   dentalai/datasets/formats/coco.py
   dentalai/datasets/formats/copies.py
@@ -122,6 +126,7 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/evaluation/cbct.py
   dentalai/evaluation/evaluate.py
   dentalai/evaluation/evaluator.py
+  dentalai/evaluation/intraoral.py
   dentalai/evaluation/landmarks.py
   dentalai/evaluation/matching.py
   dentalai/evaluation/measurements.py
@@ -160,6 +165,7 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/io/dicom_attributes.py
   dentalai/io/dicom_codecs.py
   dentalai/io/dicom_pixels.py
+  dentalai/io/dicom_region.py
   dentalai/io/discovery/__init__.py
   dentalai/io/discovery/detached_data.py
   dentalai/io/discovery/dicom_headers.py
@@ -199,6 +205,7 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/io/volume_files.py
   dentalai/models/__init__.py
   dentalai/models/card.py
+  dentalai/models/compiled.py
   dentalai/models/cuda.py
   dentalai/models/decoding.py
   dentalai/models/export.py
@@ -219,7 +226,6 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/networks/yolo.py
   dentalai/networks/yolo_seg.py
   dentalai/panoramic/__init__.py
-  dentalai/panoramic/accuracy.py
   dentalai/panoramic/analysis.py
   dentalai/panoramic/canine_models.py
   dentalai/panoramic/canines.py
@@ -234,7 +240,15 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/panoramic/rules.py
   dentalai/periapical/__init__.py
   dentalai/periapical/analysis.py
+  dentalai/periapical/bone_levels.py
   dentalai/periapical/classes.py
+  dentalai/periapical/films.py
+  dentalai/periapical/lesions.py
+  dentalai/periapical/numbering.py
+  dentalai/periapical/outlines.py
+  dentalai/periapical/places.py
+  dentalai/periapical/prediction.py
+  dentalai/periapical/restorations.py
   dentalai/periapical/rules.py
   dentalai/phantom/__init__.py
   dentalai/phantom/alveolus.py
@@ -259,11 +273,13 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/phantom/tooth_rendering.py
   dentalai/radiograph.py
   dentalai/radiographs/__init__.py
+  dentalai/radiographs/accuracy.py
   dentalai/radiographs/calibration.py
   dentalai/radiographs/canonical_frame.py
   dentalai/radiographs/channels.py
   dentalai/radiographs/classifier.py
   dentalai/radiographs/grey_scale.py
+  dentalai/radiographs/lesions.py
   dentalai/radiographs/long_axis.py
   dentalai/radiographs/margins.py
   dentalai/radiographs/mounts.py
@@ -300,6 +316,8 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/scene/workspace.py
   dentalai/system/__init__.py
   dentalai/system/atomic.py
+  dentalai/system/cores.py
+  dentalai/system/deferred.py
   dentalai/system/monai_library.py
   dentalai/system/settings.py
   dentalai/system/telemetry.py
@@ -347,7 +365,7 @@ set(MODULE_PYTHON_SCRIPTS
   )
 
 set(MODULE_PYTHON_RESOURCES
-  Resources/Icons/${MODULE_NAME}.png
+  Resources/Icons/DentalAI.png
   Resources/Icons/DentalAISample-CBCT.png
   Resources/Icons/DentalAISample-panoramic.png
   Resources/Icons/DentalAISample-periapical.png
@@ -375,6 +393,9 @@ set(MODULE_PYTHON_RESOURCES
   dentalai/models/bundled/cbct-zones/card.json
   dentalai/models/bundled/cbct-zones/network.onnx
   dentalai/models/bundled/cbct-zones/weights.safetensors
+  dentalai/models/bundled/intraoral-teeth/card.json
+  dentalai/models/bundled/intraoral-teeth/network.onnx
+  dentalai/models/bundled/intraoral-teeth/weights.safetensors
   dentalai/models/bundled/intraoral/card.json
   dentalai/models/bundled/intraoral/network.onnx
   dentalai/models/bundled/intraoral/weights.safetensors
@@ -400,6 +421,7 @@ set(MODULE_PYTHON_RESOURCES
   dentalai/training/recipes/annotations/conditions-dc1000.json
   dentalai/training/recipes/annotations/conditions-dentex-caries.json
   dentalai/training/recipes/annotations/conditions-dentex-lesions.json
+  dentalai/training/recipes/annotations/teeth-isbi.json
   dentalai/training/recipes/annotations/unerupted-abdi.json
   dentalai/training/recipes/annotations/unerupted-akudental.json
   dentalai/training/recipes/annotations/unerupted-dc1000.json
@@ -425,6 +447,7 @@ set(MODULE_PYTHON_RESOURCES
   dentalai/training/recipes/intraoral-fpn.toml
   dentalai/training/recipes/intraoral-paper.toml
   dentalai/training/recipes/intraoral-structures.toml
+  dentalai/training/recipes/intraoral-teeth.toml
   dentalai/training/recipes/intraoral-unet.toml
   dentalai/training/recipes/intraoral.toml
   dentalai/training/recipes/panoramic-caries-fpn.toml

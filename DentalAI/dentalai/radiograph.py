@@ -40,6 +40,20 @@ def turn_onto_screen(row: Array, column: Array) -> Turn:
     return Turn(bool(transpose), rows=bool(column @ down < 0), columns=bool(row @ right < 0))
 
 
+class StatedRegion(NamedTuple):
+    """What a file states that an intraoral image shows."""
+
+    #: FDI numbers.
+    places: tuple[int, ...]
+    #: The image's middle, as shares of the picture's width and height, and whether it was mounted with others.
+    middle: tuple[float, float] = (0.5, 0.5)
+    is_mounted: bool = False
+
+    def turned(self, turn: Turn) -> StatedRegion:
+        x, y = self.middle[:: -1 if turn.transpose else 1]
+        return self._replace(middle=(1 - x if turn.columns else x, 1 - y if turn.rows else y))
+
+
 @dataclass(frozen=True, eq=False)
 class Radiograph:
     """Grey `pixels` with the top row first, and the patient's right on the left. Dense things are bright."""
@@ -49,6 +63,7 @@ class Radiograph:
     grid: Grid
     #: Whether the grid's units are true millimetres. Otherwise only the pixels' proportions count.
     calibrated: bool = False
+    regions: tuple[StatedRegion, ...] = ()
 
     @classmethod
     def of(cls, pixels: Array, spacing: ArrayLike = 1.0, *, calibrated: bool = False) -> Radiograph:
@@ -73,7 +88,8 @@ class Radiograph:
             pixels, origin = np.flip(pixels, axis), origin + (pixels.shape[axis] - 1) * steps[axis + 1]
             steps[axis + 1] *= -1
         steps[0] *= (-1) ** sum(turn)
-        return Radiograph(np.ascontiguousarray(pixels), Grid((1, *pixels.shape), origin, steps), self.calibrated)
+        grid, regions = Grid((1, *pixels.shape), origin, steps), tuple(one.turned(turn) for one in self.regions)
+        return Radiograph(np.ascontiguousarray(pixels), grid, self.calibrated, regions)
 
 
 def to_space(grid: Grid, points: ArrayLike) -> Array:

@@ -19,6 +19,8 @@ ARCH: dict[Jaw, tuple[int, ...]] = {
 BOTH_ARCHES: tuple[int, ...] = ARCH["upper"] + ARCH["lower"]
 PERMANENT: tuple[int, ...] = tuple(sorted(BOTH_ARCHES))
 
+THIRD_MOLARS = (18, 28, 38, 48)
+
 #: Each jaw's primary teeth, in the same order.
 PRIMARY_ARCH: dict[Jaw, tuple[int, ...]] = {
     "upper": (*range(55, 50, -1), *range(61, 66)),
@@ -64,6 +66,8 @@ _TYPES = (
     "second molar",
     "third molar",
 )
+#: What can be told of a tooth without knowing its number.
+TYPES = ("incisor", "canine", "premolar", "molar", "primary incisor", "primary canine", "primary molar")
 _PRIMARY_TYPES = ("central incisor", "lateral incisor", "canine", "first molar", "second molar")
 
 # Mean mesiodistal crown widths, central incisor to third molar.
@@ -192,6 +196,11 @@ def width_mm(fdi: int) -> float:
 def name(fdi: int) -> str:
     kind = f"primary {_PRIMARY_TYPES[position(fdi) - 1]}" if is_primary(fdi) else _TYPES[position(fdi) - 1]
     return f"{jaw_of(fdi)} {'left' if is_left(fdi) else 'right'} {kind}"
+
+
+def type_of(fdi: int) -> str:
+    """One of `TYPES`."""
+    return ("primary " if is_primary(fdi) else "") + name(fdi).split()[-1]
 
 
 def label(fdi: int, notation: str) -> str:

@@ -19,6 +19,7 @@ Unit = Literal["mm", "mm2", "mm3", "deg", "%", "px", ""]
 MODALITIES = CBCT, PANORAMIC, INTRAORAL = ("cbct", "panoramic", "intraoral")
 #: A scan's segments are kept in these groups, each with a file and a node of its own. The first has the teeth.
 GROUPS = ("segments", "anatomy", "canals", "pulps")
+APICAL_LESION = "apical_periodontitis"
 GREY: Colour = (0.7, 0.7, 0.7)
 
 
@@ -86,6 +87,9 @@ CONCEPTS = {concept.id: concept for concept in (
     Concept("tooth", "Tooth", "anatomy", _TOOTH, (0.45, 0.85, 0.55), "teeth"),
     Concept("pulp", "Pulp", "anatomy", private("pulp", "Dental pulp"), (0.95, 0.35, 0.6), "within teeth",
             group="pulps", label_value=100, routine=True),
+    Concept("enamel", "Enamel", "anatomy", private("enamel", "Dental enamel"), (0.85, 0.95, 1.0)),
+    Concept("anatomical_crown", "Anatomical crown", "anatomy", private("anatomical-crown", "Anatomical crown"),
+            (0.6, 0.75, 0.9)),
     Concept("bone", "Bone", "anatomy", snomed("272673000", "Bone"), _BONE, "bone"),
     Concept("mandible", "Mandible", "anatomy", snomed("91609006", "Mandible"), _BONE, "bone",
             ("lower jawbone", "lower jaw"), group="anatomy", label_value=1, routine=True, opacity=0.35),
@@ -102,6 +106,7 @@ CONCEPTS = {concept.id: concept for concept in (
     Concept("canal_relation", "Near the canal", "anatomy", _TOOTH, _ORANGE, describes_tooth=True),
     Concept("sinus_relation", "Near the sinus", "anatomy", _TOOTH, _ORANGE, describes_tooth=True),
     Concept("implant_site", "Implant sites", "anatomy", _TOOTH, _ORANGE, describes_tooth=True),
+    Concept("bone_level", "Bone level", "anatomy", _TOOTH, _ORANGE, describes_tooth=True),
     Concept("impaction", "Impacted", "anatomy", _TOOTH, _ORANGE, describes_tooth=True),
     Concept("canine_position", "Canine's position", "anatomy", _TOOTH, _ORANGE,
             batch_column="Canines", describes_tooth=True),
@@ -163,6 +168,8 @@ QUANTITIES = {
             Quantity(f"ridge_width_{mm}", f"Width at {mm} mm", "mm", private(f"width-{mm}", f"Ridge width at {mm} mm"))
             for mm in (1, 3, 5)
         ),
+        Quantity("bone_level", "Bone level", "mm", private("bone-level", "Cementoenamel junction to alveolar crest")),
+        Quantity("root_share", "Share of the root", "%", private("root-share", "Bone level as a share of the root")),
         Quantity("angle", "Angle", "deg", private("angle", "Long axis against the neighbour's")),
         Quantity("root_distance", "Distance", "mm", private("root-gap-{number}", "Distance to the {rank} root")),
         Quantity(
@@ -208,6 +215,10 @@ TABLES = (
     Table("impactions", PANORAMIC, "impaction", "Tooth", ("winter", "to", "angle"), (("to", "Neighbour"),)),
     Table("canines", CBCT, "canine_position", "Canine", ("status", "position", "to", "root_distance", "buccal_offset"),
           (("to", "Root"),)),
+    Table("caries", INTRAORAL, "caries", "Tooth", ("site", "depth", "area", "score", "verdict"),
+          (("site", "Surface"), ("type", "Type (model-labelled)"))),
+    Table("bone_levels", INTRAORAL, "bone_level", "Tooth", ("site", "bone_level", "root_share"),
+          (("site", "Surface"),)),
     Table("areas", INTRAORAL, "", "Class", ("area",)),
 )
 # fmt: on

@@ -7,10 +7,10 @@ from functools import cached_property
 from types import SimpleNamespace
 
 import numpy as np
-import SimpleITK as sitk
 from scipy import ndimage
 
 from dentalai.geometry import Array, Box, Grid
+from dentalai.system.deferred import sitk
 
 #: A volume with more voxels is never copied whole for resampling.
 _LARGE = 2**26

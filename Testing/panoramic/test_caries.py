@@ -12,9 +12,9 @@ from dentalai.datasets.augmentation.caries import SoundTooth, add_lesion
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.resampling import resampled
 from dentalai.panoramic import caries
-from dentalai.panoramic.accuracy import accuracy_statement
 from dentalai.panoramic.analysis import analyse
 from dentalai.radiograph import Radiograph
+from dentalai.radiographs.accuracy import accuracy_statement
 
 
 @pytest.fixture

@@ -30,8 +30,9 @@ class Batch:
     notation: str = "FDI"
     formats: list[str] = field(default_factory=list)
     identify: bool = False
-    #: How many images are analysed at once on this computer, or else the address of a Dask scheduler.
-    workers: int = 1
+    #: How many images are analysed at once on this computer, or else the address of a Dask scheduler. By default
+    #: that is one scan, or a radiograph for each core.
+    workers: int | None = None
     scheduler: str | None = None
     #: After this long, an image counts as failed.
     timeout_s: float = 900

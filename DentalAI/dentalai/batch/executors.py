@@ -14,18 +14,30 @@ from typing import Any
 from dentalai.batch import Batch
 from dentalai.batch.items import WorkItem
 from dentalai.errors import DentalAIError
+from dentalai.system.cores import cores
 from dentalai.worker.parent import Job, Worker
 
 #: An order, with its row of the summary or the cause of its failure.
 Done = tuple[WorkItem, dict[str, Any] | str]
 
+_MOST_WORKERS = 4
 _idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
 
 
 def locally(items: Sequence[WorkItem], batch: Batch) -> Generator[Done, None, None]:
-    pool, stopped = ThreadPoolExecutor(batch.workers), threading.Event()
+    """A radiograph's analysis cannot keep several cores busy, and a scan's takes gigabytes."""
+    if batch.workers:
+        yield from _side_by_side(items, batch, batch.workers)
+    else:
+        yield from _side_by_side([item for item in items if item.found.is_scan], batch, 1)
+        yield from _side_by_side([item for item in items if not item.found.is_scan], batch, min(cores(), _MOST_WORKERS))
+
+
+def _side_by_side(items: Sequence[WorkItem], batch: Batch, workers: int) -> Generator[Done, None, None]:
+    pool, stopped = ThreadPoolExecutor(workers), threading.Event()
+    threads = max(cores() // min(workers, len(items)), 1) if min(workers, len(items)) > 1 else 0
     try:
-        for future in as_completed([pool.submit(_in_child, item, batch, stopped.is_set) for item in items]):
+        for future in as_completed([pool.submit(_in_child, item, batch, threads, stopped.is_set) for item in items]):
             yield future.result()
     finally:
         stopped.set()
@@ -48,14 +60,14 @@ def on_cluster(items: Sequence[WorkItem], batch: Batch) -> Generator[Done, None,
                 yield item, "every process that tried to analyse it crashed"
 
 
-def _in_child(item: WorkItem, batch: Batch, is_stopped: Callable[[], bool] = lambda: False) -> Done:
+def _in_child(item: WorkItem, batch: Batch, threads: int = 0, is_stopped: Callable[[], bool] = lambda: False) -> Done:
     if item.found.problem:
         return item, item.found.problem
     try:
         worker = _idle.get_nowait()
     except queue.Empty:
         worker = Worker()
-    request = {"action": "batch_item", "item": asdict(item), "settings": asdict(batch)}
+    request = {"action": "batch_item", "item": asdict(item), "settings": asdict(batch), "threads": threads}
     job: Job[dict[str, Any]] = Job(worker, request, lambda _, row: row)
     deadline = time.monotonic() + batch.timeout_s
     try:

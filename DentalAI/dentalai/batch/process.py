@@ -42,12 +42,11 @@ def _row(result: AnyResult) -> dict[str, Any]:
     """What does not apply to its kind is left out."""
     findings = result.findings
     row: dict[str, Any] = {"Kind": findings.modality, "Warnings": " ".join(findings.warnings)}
-    if findings.modality == INTRAORAL:
-        return row
     row["Teeth"], row["Notation"] = len(findings.teeth), findings.notation
     row["Missing"] = " ".join(map(findings.label, findings.missing))
     row["To review"] = ", ".join(findings.name(tooth.id) for tooth in findings.teeth if tooth.review)
     remarkable = [one for one in findings.listed if not one.is_normal and not isinstance(one, Mark | Restoration)]
+    remarkable = [one for one in remarkable if one.verdict or findings.modality != INTRAORAL]
     for concept in map(concept_of, dict.fromkeys([*findings.thresholds, *(one.concept for one in remarkable)])):
         own = [one for one in remarkable if one.concept == concept.id]
         texts = [

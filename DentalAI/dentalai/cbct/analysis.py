@@ -23,7 +23,7 @@ from dentalai.imaging import validation
 from dentalai.imaging.head_frame import HeadFrame
 from dentalai.imaging.signature import Signature
 from dentalai.models.runtime import Models
-from dentalai.models.tasks import tasks_of
+from dentalai.models.tasks import USED_BY, tasks_of
 from dentalai.terminology import CBCT
 from dentalai.volume import Volume
 
@@ -43,11 +43,6 @@ _NOT_ASSESSED = {
 }
 #: The finest voxels that any network reads.
 _FINEST_MM = 0.4
-
-
-def tasks_for(method: str) -> tuple[str, ...]:
-    """The bundled models that a method runs, in the order in which it needs them."""
-    return (*BY_METHOD[method].TASKS, *(anatomy.TASKS if method == "volume" else ()))
 
 
 def analyse(
@@ -75,7 +70,7 @@ def analyse(
     findings = ScanFindings(method=method, not_assessed=list(_NOT_ASSESSED[method]))
     findings.signature = Signature.of(scan.array, scan.grid)
     grid, scan = scan.grid, scan.shrunk(_FINEST_MM)
-    localisation, tasks = localise(scan, models), list(tasks_for(method))
+    localisation, tasks = localise(scan, models), list(USED_BY[method])
     normalisation = localisation.normalisation if localisation else Normalisation.guess(scan.shrunk(1.0))
     if localisation and localisation.contradicts_header:  # nothing may then be called left or right
         normalisation = None

@@ -17,8 +17,6 @@ from dentalai.models.tiling import tiled
 from dentalai.terminology import CANALS, SINUSES
 from dentalai.volume import Volume
 
-TASKS = ("cbct-anatomy", "cbct-canal")
-
 #: What is outlined of a whole head, in head coordinates. It holds the mandible of an open mouth, and the sinuses.
 _WINDOW = Box(np.array([0.0, 17, 4]), np.eye(3), np.array([136.0, 124, 128]))
 _USUAL_TILT_DEG = 12

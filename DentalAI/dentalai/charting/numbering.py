@@ -62,6 +62,26 @@ def number_row(jaw: teeth.Jaw, evidence: Array, crowns: Array) -> list[ToothNumb
     `evidence[i, s]` is the log probability that tooth i stands at place s of `teeth.ARCH[jaw]`, and `crowns[i]` is the
     centre of its crown in mm. A number's confidence compares the best rows with and without it.
     """
+    count, (links, skipped, ahead, behind) = len(evidence), _tables(jaw, evidence, crowns)
+    numbers = []
+    for k in range(count):
+        without = [-_EXTRA_TOOTH * count]
+        without += [(ahead[i] + skipped[::-1][i]).max() for i in range(k)]
+        without += [(skipped[j] + evidence[j] + behind[j]).max() for j in range(k + 1, count)]
+        without += [
+            (ahead[i][:, None] + link + evidence[j] + behind[j]).max() for (i, j), link in links.items() if i < k < j
+        ]
+        numbers.append(_best(jaw, np.r_[ahead[k] + behind[k], max(without)]))
+    return _without_repeats(numbers)
+
+
+def row_score(jaw: teeth.Jaw, evidence: Array, crowns: Array) -> float:
+    """The log odds of the best way to number that row."""
+    _, _, ahead, behind = _tables(jaw, evidence, crowns)
+    return float((ahead + behind).max())
+
+
+def _tables(jaw: teeth.Jaw, evidence: Array, crowns: Array) -> tuple[dict[tuple[int, int], Array], Array, Array, Array]:
     count = len(evidence)
     widths = np.array([teeth.width_mm(fdi) for fdi in teeth.ARCH[jaw]])
     links = {
@@ -76,17 +96,7 @@ def number_row(jaw: teeth.Jaw, evidence: Array, crowns: Array) -> list[ToothNumb
         ahead[j] = np.maximum(ahead[j], (ahead[i][:, None] + link).max(0) + evidence[j])
     for (i, j), link in reversed(links.items()):
         behind[i] = np.maximum(behind[i], (link + evidence[j] + behind[j]).max(1))
-
-    numbers = []
-    for k in range(count):
-        without = [-_EXTRA_TOOTH * count]
-        without += [(ahead[i] + skipped[::-1][i]).max() for i in range(k)]
-        without += [(skipped[j] + evidence[j] + behind[j]).max() for j in range(k + 1, count)]
-        without += [
-            (ahead[i][:, None] + link + evidence[j] + behind[j]).max() for (i, j), link in links.items() if i < k < j
-        ]
-        numbers.append(_best(jaw, np.r_[ahead[k] + behind[k], max(without)]))
-    return _without_repeats(numbers)
+    return links, skipped, ahead, behind
 
 
 def number_strays(jaw: teeth.Jaw, evidence: Array, taken: set[int | None]) -> list[ToothNumber]:

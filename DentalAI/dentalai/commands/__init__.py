@@ -1,6 +1,7 @@
 """The `dentalai` command. Each subcommand's module is imported only when it runs."""
 
 import argparse
+import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -34,7 +35,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def run() -> None:
     """The installed command. Being told to end, as by `timeout`, unwinds it, so that its temporary files go too."""
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    sys.exit(main())
+    # Looking for garbage would take a tenth of a short run, most of it among the imports and at the end.
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:

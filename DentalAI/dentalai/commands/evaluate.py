@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from dentalai.cbct.analysis import analyse, tasks_for
+from dentalai.cbct.analysis import analyse
 from dentalai.commands import aligned, complain, filled
 from dentalai.evaluation import perturbations
 from dentalai.evaluation.bootstrap import pooled, summed
@@ -16,6 +16,7 @@ from dentalai.evaluation.report import worded
 from dentalai.evaluation.trial import Trial
 from dentalai.io.scans import read_scan
 from dentalai.models.runtime import Models
+from dentalai.models.tasks import USED_BY
 
 
 def run(options: Namespace) -> int:
@@ -62,5 +63,5 @@ def _on_scan(options: Namespace) -> dict[str, Any]:
     on = f"one real scan with {sum(map(len, points.values()))} reference points"
     content = {"method": method, "on": on, "figures": pooled([scores]), "note": options.note}
     if options.record:
-        record([models[task].folder for task in tasks_for(method)], content)
+        record([models[task].folder for task in USED_BY[method]], content)
     return content

@@ -31,6 +31,8 @@ def parser() -> argparse.ArgumentParser:
         analyse.add_argument("-o", "--out", type=Path, required=True, help="gets a folder for each")
         if name != "cbct":
             analyse.add_argument("--anyway", action="store_true", help="also analyse what is not recognised as one")
+        if name == "periapical":
+            analyse.add_argument("--region", help='numbers the teeth, such as "lower left" or "right bitewing"')
 
     demo = commands.add_parser("demo", parents=[running, method, writing], help="analyse simulated images")
     demo.add_argument("-o", "--out", type=Path, default=Path("out"), help="default: out")
@@ -38,7 +40,7 @@ def parser() -> argparse.ArgumentParser:
     batch = commands.add_parser("batch", parents=[running, method, writing], help="analyse all that a folder holds")
     batch.add_argument("folder", help="scans and radiographs, at any depth")
     batch.add_argument("-o", "--out", required=True, help="gets a folder for each, and the summary")
-    batch.add_argument("--workers", type=_positive, default=1, help="how many to analyse at once; default: 1")
+    batch.add_argument("--workers", type=_positive, help="how many at once; default: one scan, or a few radiographs")
     batch.add_argument("--scheduler", metavar="ADDRESS", help="spread the work over this Dask cluster")
     batch.add_argument("--timeout", dest="timeout_s", type=_positive, default=900, help="seconds each; default: 900")
 

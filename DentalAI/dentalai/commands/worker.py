@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from functools import lru_cache, partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ from dentalai.errors import DentalAIError
 from dentalai.models.card import CARD_FILE
 from dentalai.models.runtime import Models
 from dentalai.models.store import model_folders
+from dentalai.models.tasks import USED_BY
 from dentalai.worker import RESULT_FOLDER, VOXELS_FILE, load_fields, load_voxels, save_fields, save_voxels
 from dentalai.worker.child import progress, serve, tell
 
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 
 def main() -> None:
     actions = (
+        warm_up,
         open_scan,
         open_radiograph,
         detect,
@@ -37,15 +40,15 @@ def main() -> None:
     serve({action.__name__: action for action in actions})
 
 
-def _models(chosen: Iterable[str] = (), device: str = "auto") -> Models:
+def _models(chosen: Iterable[str] = (), device: str = "auto", threads: int = 0) -> Models:
     """The same as before, unless a card or the user's choice has changed."""
     folders = model_folders(chosen).values()
-    return _loaded(tuple((folder, (folder / CARD_FILE).stat().st_mtime_ns) for folder in folders), device)
+    return _loaded(tuple((folder, (folder / CARD_FILE).stat().st_mtime_ns) for folder in folders), device, threads)
 
 
 @lru_cache(1)
-def _loaded(versions: tuple[tuple[Path, int], ...], device: str) -> Models:
-    return Models([folder for folder, _ in versions], device)
+def _loaded(versions: tuple[tuple[Path, int], ...], device: str, threads: int) -> Models:
+    return Models([folder for folder, _ in versions], device, threads)
 
 
 @contextmanager
@@ -57,14 +60,14 @@ def _naming(path: str) -> Iterator[None]:
         raise
 
 
-def _image(folder: Path, calibrated: bool | None) -> AnyImage:
+def _image(folder: Path, calibrated: bool | None, regions: Iterable[Any] = ()) -> AnyImage:
     """What the parent left in the folder. A radiograph is calibrated or not, and a scan is neither."""
-    from dentalai.radiograph import Radiograph
+    from dentalai.radiograph import Radiograph, StatedRegion
     from dentalai.volume import Volume
 
     array, grid = load_voxels(folder)
     if calibrated is not None:
-        return Radiograph(array[0], grid, calibrated)
+        return Radiograph(array[0], grid, calibrated, tuple(StatedRegion(*one) for one in regions))
     (folder / VOXELS_FILE).unlink()  # in the parent, deleting a large scan would hold up the panel
     return Volume(array, grid)
 
@@ -78,14 +81,23 @@ def _corrected(folder: Path, calibrated: bool | None) -> AnyResult:
     return corrected(findings, drawn, _image(folder, calibrated))
 
 
+def warm_up(analyses: list[str]) -> None:
+    """Import and load all that those of `USED_BY` need, before the user clicks Detect."""
+    models = _models()
+    models.preload(tasks := [task for analysis in analyses for task in USED_BY[analysis]])
+    for module in ("recognition", "cbct.analysis", "io.results", "io.radiographs", "io.scans"):
+        import_module(f"dentalai.{module}")
+    for task in tasks:
+        models[task].load()
+
+
 def open_scan(folder: Path, path: str, choice: int | None) -> dict[str, Any]:
-    from dentalai.cbct.analysis import tasks_for
     from dentalai.imaging.validation import checked
     from dentalai.io.naming import input_name
     from dentalai.io.scans import find_scan, read_found
 
     progress(folder, 0.3, "Reading the scan")
-    _models().preload(tasks_for("volume"))
+    _models().preload(USED_BY["volume"])
     with _naming(path):
         scan = checked(read_found(found := find_scan(Path(path), choice)))
     save_voxels(folder, scan.array, scan.grid)
@@ -95,12 +107,11 @@ def open_scan(folder: Path, path: str, choice: int | None) -> dict[str, Any]:
 def open_radiograph(folder: Path, paths: list[str], choice: int | None) -> dict[str, Any]:
     from dentalai.io.naming import input_name
     from dentalai.io.radiographs import find_radiograph, read_found
-    from dentalai.panoramic.analysis import TASKS
     from dentalai.radiograph import Radiograph
     from dentalai.radiographs.mounts import mounted
 
     progress(folder, 0.3, "Reading the radiograph")
-    _models().preload([*TASKS, "intraoral"])
+    _models().preload(USED_BY["panoramic"] + USED_BY["periapical"])
     images = []
     for path in paths:
         with _naming(path):
@@ -108,16 +119,17 @@ def open_radiograph(folder: Path, paths: list[str], choice: int | None) -> dict[
     image, several = (mounted(images), True) if len(images) > 1 else (images[0], False)
     save_voxels(folder, image.pixels[None], Radiograph.of(image.pixels, image.spacing).grid)
     name = input_name(Path(paths[0])) + (" mount" if several else "")
-    return {"name": name, "calibrated": image.calibrated, "source": None if several else asdict(found)}
+    source = None if several else asdict(found)
+    return {"name": name, "calibrated": image.calibrated, "regions": image.regions, "source": source}
 
 
-def detect(folder: Path, calibrated: bool | None, how: str | None) -> bool:
+def detect(folder: Path, calibrated: bool | None, how: str | None, regions: Iterable[Any] = ()) -> bool:
     """`how` is a scan's method, or a radiograph's kind."""
     from dentalai.cbct.analysis import analyse
     from dentalai.recognition import analyse_radiograph
     from dentalai.volume import Volume
 
-    image = _image(folder, calibrated)
+    image = _image(folder, calibrated, regions)
     if isinstance(image, Volume):
         result = analyse(image, method=how or "", models=_models(), progress=partial(progress, folder))
         return _leave(folder, result)
@@ -222,10 +234,10 @@ def batch(folder: Path, settings: dict[str, Any]) -> dict[str, Any]:
     )
 
 
-def batch_item(_: Path, item: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
+def batch_item(_: Path, item: dict[str, Any], settings: dict[str, Any], threads: int) -> dict[str, Any]:
     from dentalai.batch import Batch
     from dentalai.batch.items import WorkItem
     from dentalai.batch.process import process_item
 
     own = Batch(**settings)
-    return process_item(WorkItem.from_dict(item), own, _models(own.models, own.device))
+    return process_item(WorkItem.from_dict(item), own, _models(own.models, own.device, threads))

@@ -7,8 +7,11 @@ import numpy as np
 
 from dentalai import teeth
 from dentalai.errors import DentalAIError
-from dentalai.findings import Finding, Findings, Reason, ScanFindings, Tooth, pulp_id
+from dentalai.findings import Finding, Findings, RadiographFindings, Reason, ScanFindings, Tooth, pulp_id
 from dentalai.geometry import Array, Box, rectangle_union
+from dentalai.periapical import numbering
+from dentalai.periapical.films import Film
+from dentalai.terminology import INTRAORAL
 
 
 def tooth_by_id(findings: Findings, tooth_id: str) -> Tooth:
@@ -21,10 +24,14 @@ def tooth_by_id(findings: Findings, tooth_id: str) -> Tooth:
 def renumber(findings: Findings, tooth_id: str, fdi: int) -> dict[str, str]:
     """Give a tooth a number. A tooth that had that number takes this one's.
 
+    On an intraoral image, the other teeth of that image are numbered to fit instead.
     Returns the new IDs of them and their pulps, by their old.
     """
     teeth.check(fdi)
     tooth, other = tooth_by_id(findings, tooth_id), findings.tooth(fdi)
+    if isinstance(findings, RadiographFindings) and findings.kind == INTRAORAL:
+        _move_reviews(findings, renamed := numbering.name_tooth(findings, tooth, fdi))
+        return renamed
     old_id, old_fdi = tooth.id, tooth.fdi
     _forget_descriptions(findings, (old_id, teeth.IDS[fdi]), (old_fdi, fdi))
     tooth.id, tooth.fdi, tooth.review = teeth.IDS[fdi], fdi, []
@@ -50,6 +57,15 @@ def renumber(findings: Findings, tooth_id: str, fdi: int) -> dict[str, str]:
         for box in (box for entry in findings.slices for box in entry.boxes if box.name in changed):
             box.name, box.fdi = changed[box.name].id, changed[box.name].fdi
         findings.panorama_columns = {renamed.get(old, old): at for old, at in findings.panorama_columns.items()}
+    return renamed
+
+
+def name_region(findings: RadiographFindings, region: str, image: int) -> dict[str, str]:
+    """Number the teeth of an intraoral image, counted from 1, as one of `numbering.REGIONS`. Returns as `renumber`."""
+    if findings.kind != INTRAORAL or not 1 <= image <= len(findings.images):
+        raise DentalAIError(f"there is no intraoral image {image}; this result has {len(findings.images)}")
+    renamed = numbering.name_region(Film.all_of(findings)[image - 1], numbering.places_in(region))
+    _move_reviews(findings, renamed)
     return renamed
 
 
@@ -103,6 +119,7 @@ def _forget_descriptions(findings: Findings, sources: Collection[str], numbers: 
 
     def is_outdated(one: Finding) -> bool:
         near = one.fdi in numbers or (one.concept == "implant_site" and one.fdi in beside)
+        near &= one.concept != "bone_level"  # a number may be on several images, and an outline is on one
         return one.definition.describes_tooth and (near or any(source in sources for source in one.sources))
 
     findings.items = [one for one in findings.items if not is_outdated(one)]

@@ -12,9 +12,8 @@ from dentalai.geometry import Grid
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.segments import Drawn
 from dentalai.panoramic import rules as panoramic_rules
-from dentalai.panoramic.channels import APICAL_LESION
 from dentalai.periapical import rules as intraoral_rules
-from dentalai.terminology import CBCT, INTRAORAL, PANORAMIC
+from dentalai.terminology import APICAL_LESION, CBCT, INTRAORAL, PANORAMIC
 
 #: The new ID of each segment that needs one, by its old ID.
 Renamed = dict[str, str]
@@ -32,7 +31,7 @@ def correct(findings: Findings, drawn: Mapping[str, Drawn], masks: Mapping[str, 
     before = [*findings.teeth, *findings.items]
     _remove_gone(findings, drawn)
     _follow_suspected(findings, masks or {})
-    renamed = {} if findings.modality == INTRAORAL else _follow_tooth_names(findings, drawn)
+    renamed = _follow_tooth_names(findings, drawn)
     renamed.update(_follow_other_names(findings, {i: own for i, own in drawn.items() if i not in renamed}, masks or {}))
     drawn = {renamed.get(old, old): own for old, own in drawn.items()}
     unchanged = drawn.keys() - renamed.values()
@@ -58,7 +57,10 @@ def apply_rules(
 def _remove_gone(findings: Findings, drawn: Mapping[str, Drawn]) -> None:
     for tooth in [tooth for tooth in findings.teeth if tooth.id not in drawn]:
         chart.delete(findings, tooth.id)
+    derived = [one for one in findings.restorations if one.part]
     for one in [one for one in findings.items if not (one.id in drawn or one.mask or one.definition.describes_tooth)]:
+        if one in derived:
+            continue
         chart.forget_measurements(findings, one)
         findings.items.remove(one)
 
@@ -106,11 +108,12 @@ def _follow_other_names(findings: Findings, drawn: Mapping[str, Drawn], masks: M
             continue
         findings.items = [one for one in findings.items if one.id != segment_id]
         findings.added[segment_id] = own.name
-        if findings.modality == PANORAMIC and own.name.strip().lower().startswith("apical"):
-            number = sum(one.concept == APICAL_LESION for one in findings.items) + 1
+        is_class = findings.modality == INTRAORAL and segment_id == APICAL_LESION
+        if findings.modality != CBCT and own.name.strip().lower().startswith("apical") and not is_class:
+            number = sum(one.concept == APICAL_LESION and bool(one.mask) for one in findings.items) + 1
             renamed[segment_id], mask = f"{APICAL_LESION}_{number}", masks[segment_id].encoded()
             findings.items.append(Finding(id=renamed[segment_id], concept=APICAL_LESION, verdict="accepted", mask=mask))
-        elif findings.modality == PANORAMIC and own.name.strip().lower().startswith("caries"):
+        elif findings.modality != CBCT and own.name.strip().lower().startswith("caries"):
             renamed[segment_id] = f"caries_{len(findings.of_kind(Lesion)) + 1}"
             findings.items.append(Lesion(id=renamed[segment_id], verdict="accepted", mask=masks[segment_id].encoded()))
         elif finding := _finding_named(own.name, segment_id, findings.modality):

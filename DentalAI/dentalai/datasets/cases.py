@@ -33,6 +33,8 @@ class Case:
     name: str
     pixels: Array
     shapes: list[Annotation] = field(default_factory=list)
+    #: The size of a pixel, if it is known.
+    pixel_mm: float = 0
 
     @property
     def names(self) -> list[str]:

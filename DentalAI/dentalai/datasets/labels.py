@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dentalai import teeth
 from dentalai.models.tasks import tasks_of
 from dentalai.panoramic.channels import CARIES_TYPES, CONDITIONS, RESTORATIONS, TOOTH_CLASSES
-from dentalai.periapical.classes import BACKGROUND, CLASSES
+from dentalai.periapical.classes import ANATOMICAL_CROWN, BACKGROUND, CLASSES, ENAMEL, WITH_CARIES
 from dentalai.terminology import CONCEPTS, PANORAMIC, Style, concept_of, named, tooth_concept
 
 #: A permanent tooth whose number is not known, and a lesion whose type is to be derived from where it lies.
@@ -37,7 +37,7 @@ KNOWN = {
         *(*CONDITIONS, UNTYPED, *CARIES_TYPES, SOUND, DOUBTFUL),
         *MARK_LABELS,
     ),
-    "intraoral": CLASSES,
+    "intraoral": (*WITH_CARIES, ENAMEL, ANATOMICAL_CROWN, *map(str, teeth.ALL), *teeth.TYPES, DOUBTFUL),
 }
 _SYNONYMS = {
     UNNUMBERED: ("unnumbered", "teeth"),
@@ -74,7 +74,7 @@ def label_for(text: str, kind: str, renames: Mapping[str, str]) -> str:
     text = renames.get(text, text)
     plain = _plain(text)
     if fdi := _tooth_named(text):
-        return "primary" if teeth.is_primary(fdi) and kind != "panoramic" else str(fdi)
+        return "primary" if teeth.is_primary(fdi) and kind == "cbct" else str(fdi)
     if _is_pulp(plain):
         return PULP
     if kind == "cbct" and _NOT_TEETH.search(plain):
@@ -122,6 +122,8 @@ def style_of(label: str) -> Style:
     """For a segment that shows the label."""
     if (fdi := teeth.parse(label)) or label == "primary":
         return Style(label, tooth_concept(fdi))
+    if label in teeth.TYPES:
+        return Style(label, tooth_concept(None))
     if label in MARK_LABELS:
         return Style(label, CONCEPTS["canine_mark"])
     return Style(label, concept_of(UNTYPED if label in CARIES_TYPES else label))

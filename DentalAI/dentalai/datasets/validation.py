@@ -12,11 +12,12 @@ from dentalai.datasets.aligned_scans import centers_of, header_correction
 from dentalai.datasets.cases import Case, ScanCase
 from dentalai.datasets.image_hash import image_hash
 from dentalai.datasets.index import Entry
-from dentalai.datasets.labels import KNOWN
+from dentalai.datasets.labels import DOUBTFUL, KNOWN, SOUND
 from dentalai.errors import DataSetError, DentalAIError
 from dentalai.geometry import Array, rectangle_middles
 from dentalai.models.tasks import task_named
 from dentalai.radiographs.canonical_frame import typical
+from dentalai.terminology import INTRAORAL
 
 _LEARN_FROM_BOXES = ("tooth_instances", "conditions", "image_type")
 
@@ -75,8 +76,7 @@ def _structure_problems(case: Case | ScanCase) -> Iterator[str]:
 def _problems(case: Case | ScanCase, kind: str, task: str, boxes_suffice: bool) -> Iterator[str]:
     if unknown := sorted(set(case.names) - set(KNOWN[kind])):
         named = ", ".join(name for name in KNOWN[kind] if not name.isdigit())
-        numbers = "" if kind == "intraoral" else "an FDI number, "
-        yield f"unknown class {', '.join(map(repr, unknown))}; map it to one of {numbers}{named} or background"
+        yield f"unknown class {', '.join(map(repr, unknown))}; map it to one of an FDI number, {named} or background"
     if isinstance(case, ScanCase):
         centers = centers_of(case)
         if len(centers) < 2:
@@ -85,7 +85,8 @@ def _problems(case: Case | ScanCase, kind: str, task: str, boxes_suffice: bool) 
         numbered = {teeth.parse(shape.label): shape.mask.rectangle for shape in case.shapes}
         centers = {fdi: rectangle_middles(rectangle) for fdi, rectangle in numbered.items() if fdi}
         needs_outlines = not boxes_suffice and task_named(task).type not in _LEARN_FROM_BOXES
-        if needs_outlines and any(shape.boxed and not teeth.parse(shape.label) for shape in case.shapes):
+        boxed = {shape.label for shape in case.shapes if shape.boxed and not teeth.parse(shape.label)}
+        if needs_outlines and boxed - ({SOUND, DOUBTFUL} if task.startswith(INTRAORAL) else set()):
             yield f"it has boxes, and {task} needs outlines"
     upper, lower = (_leftward(centers, jaw) for jaw in teeth.JAWS)
     flat = isinstance(case, Case)

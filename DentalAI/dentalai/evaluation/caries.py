@@ -18,11 +18,11 @@ from dentalai.findings.result import RadiographResult
 from dentalai.geometry import Array, rectangle_iou
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.resampling import whole
-from dentalai.panoramic.accuracy import DECAYED_MARKED, FALSE_MARKS, LARGE_SENSITIVITY, SOUND_MARKED
 from dentalai.panoramic.caries import owner
 from dentalai.panoramic.channels import CARIES_TYPES
 from dentalai.panoramic.rules import frame_of
 from dentalai.periapical.classes import BACKGROUND
+from dentalai.radiographs.accuracy import DECAYED_MARKED, FALSE_MARKS, LARGE_SENSITIVITY, SOUND_MARKED
 
 _LARGE_MM2 = 3.0
 #: The figure that a box with each label counts for.

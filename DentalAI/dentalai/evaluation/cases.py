@@ -15,6 +15,7 @@ from dentalai.datasets.image_hash import HashIndex
 from dentalai.datasets.index import Entry, find_entries, for_task
 from dentalai.datasets.labels import SOUND, UNTYPED
 from dentalai.datasets.samplers.canines import generated_canines
+from dentalai.datasets.simulated import FILMS_OF_A_HEAD, simulated_intraorals
 from dentalai.datasets.splits import patients_of
 from dentalai.datasets.training_data import DiskCache
 from dentalai.datasets.validation import Validation
@@ -26,8 +27,12 @@ from dentalai.models.card import Card
 from dentalai.models.tasks import task_named
 from dentalai.panoramic.channels import CARIES_TYPES
 from dentalai.phantom.real_parts import load_anatomy
+from dentalai.terminology import INTRAORAL
 from dentalai.training.plan import usual_labels
 from dentalai.training.recipe import Recipe
+
+#: A recipe seeds its phantoms with one number, so no model has seen those of two.
+_NO_RECIPES_SEED = 1000
 
 
 @dataclass(frozen=True)
@@ -61,7 +66,8 @@ def entries_for(trial: Trial, card: Card) -> list[Entry]:
 def selected(trial: Trial, cards: Sequence[Card], scratch: Path) -> Selection:
     """`cards` are those of the models that are measured, the task's own first."""
     if trial.data is None:
-        return _simulated(trial)
+        is_film = task_named(cards[0].task).modalities == (INTRAORAL,)
+        return _simulated_films(trial, scratch) if is_film else _simulated(trial)
     validation, entries = Validation(), entries_for(trial, cards[0])
     tested = [entry for entry in entries if entry.split == "test"]
     task_type = task_named(cards[0].task).type
@@ -128,12 +134,26 @@ def _generated(trial: Trial, items: Sequence[EvaluationCase], scratch: Path) -> 
 
 def _simulated(trial: Trial) -> Selection:
     anatomy = load_anatomy(map(Path, trial.anatomy)) if trial.anatomy else None
-    meshes = f", with real parts from {', '.join(Path(folder).name for folder in trial.anatomy)}" if anatomy else ""
     items = [
         EvaluationCase(f"phantom-{i + 1}", "cbct", i, partial(perturbations.phantom_case, trial.seed, i, anatomy))
         for i in range(trial.phantoms)
     ]
-    return Selection(items, f"{trial.phantoms} simulated scans (seed {trial.seed}{meshes})")
+    return Selection(items, f"{trial.phantoms} simulated scans ({_origin(trial)})")
+
+
+def _simulated_films(trial: Trial, scratch: Path) -> Selection:
+    rng, anatomy = np.random.default_rng([trial.seed, _NO_RECIPES_SEED]), load_anatomy(map(Path, trial.anatomy))
+    cases = DiskCache.of(simulated_intraorals(rng, anatomy, trial.phantoms), scratch)
+    items = [
+        EvaluationCase(f"phantom-{i + 1}", INTRAORAL, i // FILMS_OF_A_HEAD, partial(cases.__getitem__, i))
+        for i in range(len(cases))
+    ]
+    return Selection(items, f"{trial.phantoms} simulated images ({_origin(trial)})")
+
+
+def _origin(trial: Trial) -> str:
+    parts = ", ".join(Path(folder).name for folder in trial.anatomy)
+    return f"seed {trial.seed}" + (f", with real parts from {parts}" if parts else "")
 
 
 def _title(folder: Path) -> str:

@@ -20,6 +20,7 @@ from dentalai.models.card import Card
 from dentalai.models.store import folder_of
 from dentalai.models.tasks import task_named
 from dentalai.system import atomic
+from dentalai.terminology import PANORAMIC
 
 _ON_CARD = ("method", "on", "figures", "seen", "note")
 _SURE_P = 0.05
@@ -32,7 +33,7 @@ def evaluators(trial: Trial) -> list[Evaluator]:
     if baseline and baseline.task != task:
         raise DentalAIError(f"{baseline.name} is for {baseline.task}, so it cannot be compared on {task}")
     is_users_own = task_named(task).type == "segmentation" and not task_named(task).classes
-    if trial.data is None and (task_named(task).modalities != ("cbct",) or is_users_own):
+    if trial.data is None and (PANORAMIC in task_named(task).modalities or is_users_own):
         raise DentalAIError(f"{task} is measured on labelled images; give their folder with --data")
     choices = [trial.models, *([[*trial.models, trial.against]] if trial.against else [])]
     method = trial.method or task_named(task).method

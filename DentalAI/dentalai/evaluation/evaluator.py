@@ -4,13 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from dentalai.cbct import analysis as cbct
 from dentalai.datasets.aligned_scans import header_correction
 from dentalai.datasets.cases import Case, ScanCase
 from dentalai.errors import WrongImageError
-from dentalai.evaluation import caries, panoramic
+from dentalai.evaluation import caries, intraoral, panoramic
 from dentalai.evaluation.cbct import against_labels, zone_score
 from dentalai.evaluation.matching import CaseScore
 from dentalai.evaluation.measurements import measurement_errors
@@ -18,7 +16,6 @@ from dentalai.evaluation.structures import structure_score
 from dentalai.findings.result import AnyResult, RadiographResult, Result, ScanResult
 from dentalai.models.runtime import Models
 from dentalai.models.tasks import task_named
-from dentalai.periapical.classes import BACKGROUND, CLASSES
 from dentalai.radiograph import Radiograph
 from dentalai.radiographs import classifier
 from dentalai.radiographs.preparation import checked_pixels, new_findings
@@ -48,7 +45,7 @@ class Evaluator:
 
     def _of_radiograph(self, case: Case, kind: str) -> RadiographResult:
         """An image that the analysis refuses has nothing found in it."""
-        radiograph = Radiograph.of(case.pixels)
+        radiograph = Radiograph.of(case.pixels, case.pixel_mm or 1, calibrated=bool(case.pixel_mm))
         try:
             return analyse_radiograph(radiograph, kind=kind, models=self.models)
         except WrongImageError as error:
@@ -73,7 +70,9 @@ class Evaluator:
         if self.type == "conditions":
             return panoramic.condition_score(result, case)
         if self.type == "intraoral_classes":
-            return _class_score(result, case, self.card.classes[1:])
+            return intraoral.class_score(result, case, self.card.classes[1:])
+        if self.type == "intraoral_teeth":
+            return intraoral.single_tooth_score(result, case)
         return panoramic.impaction_score(result, case) if by_tooth else self._teeth(result, case)
 
     def _scan(self, result: ScanResult, case: ScanCase) -> CaseScore:
@@ -105,20 +104,3 @@ class Evaluator:
             score.ratios.update(panoramic.restoration_scores(result, case))
             panoramic.add_canines(score, result, case)
         return score
-
-
-def _class_score(result: RadiographResult, case: Case, classes: Sequence[str]) -> CaseScore:
-    """By pixel. Where labels lie over each other, the later of `CLASSES` counts."""
-    names = [BACKGROUND, *(name for name in CLASSES if name in classes)]
-    truth, found = np.zeros((2, *case.pixels.shape), np.uint8)
-    for index, name in enumerate(names[1:], 1):
-        truth[panoramic.union((shape.mask for shape in case.shapes if shape.label == name), truth.shape)] = index
-        found[panoramic.union([result.masks[name]] if name in result.masks else [], truth.shape)] = index
-    table = np.bincount((truth * len(names) + found).ravel(), minlength=len(names) ** 2).reshape(len(names), -1)
-    dice = {
-        f"{names[i]}_dice": (2 * int(table[i, i]), int(table[i].sum() + table[:, i].sum()))
-        for i in range(1, len(names))
-    }
-    overall = (sum(above for above, _ in dice.values()), sum(below for _, below in dice.values()))
-    confusion = Counter({(names[i], names[j]): int(table[i, j]) for i, j in np.argwhere(table).tolist()})
-    return CaseScore({"dice": overall, **dice}, "pixels", confusion)

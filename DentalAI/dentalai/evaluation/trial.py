@@ -20,7 +20,7 @@ class Trial:
     #: Another model for the task, to compare with.
     against: str | None = None
     device: str = "auto"
-    #: A folder of labelled images. Without one, `phantoms` scans are simulated.
+    #: A folder of labelled images. Without one, `phantoms` scans or intraoral images are simulated.
     data: str | None = None
     labels: dict[str, str] = field(default_factory=dict)
     #: Whether to leave out the patients that either model learned from.

@@ -2,7 +2,17 @@
 
 from dentalai.findings.chart import Findings
 from dentalai.findings.finding import Finding, Line, Measurement, Reason, Verdict
-from dentalai.findings.kinds import Canine, CanineReading, Lesion, Mark, Restoration, Tooth, pulp_id, tooth_ids
+from dentalai.findings.kinds import (
+    BoneLevel,
+    Canine,
+    CanineReading,
+    Lesion,
+    Mark,
+    Restoration,
+    Tooth,
+    pulp_id,
+    tooth_ids,
+)
 from dentalai.findings.radiograph import RadiographFindings
 from dentalai.findings.scan import METHODS, ZONES, ScanFindings, Slice, SliceBox
 from dentalai.findings.surgical import Canal, Impaction, Relation
@@ -10,6 +20,7 @@ from dentalai.findings.surgical import Canal, Impaction, Relation
 __all__ = [
     "METHODS",
     "ZONES",
+    "BoneLevel",
     "Canal",
     "Canine",
     "CanineReading",

@@ -8,7 +8,7 @@ from typing import Any
 
 from dentalai import teeth
 from dentalai.findings.finding import Finding, Verdict
-from dentalai.findings.kinds import Restoration, Tooth
+from dentalai.findings.kinds import BoneLevel, Restoration, Tooth
 from dentalai.imaging.signature import Signature
 from dentalai.terminology import CONCEPTS, GROUPS, Style, concept_of, tooth_concept
 
@@ -34,6 +34,8 @@ class Review:
 
 def key_of(finding: Finding) -> str:
     """Of its review. What describes a tooth is derived anew after a correction, so it goes by its place."""
+    if isinstance(finding, BoneLevel):
+        return f"{finding.concept}:{finding.sources[0]}"
     if finding.definition.describes_tooth and finding.fdi:
         return f"{_REVIEWED_AS.get(finding.concept, finding.concept)}:{teeth.IDS[finding.fdi]}"
     return finding.id
@@ -124,7 +126,7 @@ class Findings(ABC):
             return Style(finding.title(self.notation), finding.definition)
         if fdi := teeth.NUMBERS.get(segment_id):  # Undo can bring back the segment of a tooth that was deleted
             return Style(self.label(fdi), tooth_concept(fdi))
-        return Style(segment_id.replace("_", " ").capitalize(), CONCEPTS["other"])
+        return Style(segment_id.replace("_", " ").capitalize(), CONCEPTS.get(segment_id, CONCEPTS["other"]))
 
     def is_own(self, segment_id: str) -> bool:
         """Whether DentalAI names that segment, and not the user."""

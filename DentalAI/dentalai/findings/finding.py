@@ -10,7 +10,7 @@ import numpy as np
 
 from dentalai import teeth
 from dentalai.geometry import Box
-from dentalai.terminology import QUANTITIES, Concept, Unit, concept_of
+from dentalai.terminology import APICAL_LESION, QUANTITIES, Concept, Unit, concept_of
 
 #: Two points.
 Line = list[list[float]]
@@ -179,7 +179,7 @@ class Finding:
         """A short name, which is also its segment's. The only one of its concept has the concept's own."""
         if self.concept == "pulp" and self.fdi:
             return f"Pulp of {teeth.label(self.fdi, notation)}"
-        if self.concept == "apical_periodontitis" and self.verdict and self.fdi:
+        if self.concept == APICAL_LESION and self.verdict and self.fdi:
             return f"{teeth.label(self.fdi, notation)} apical lesion"
         return self.definition.name if self.id == self.concept else self.id.replace("_", " ").capitalize()
 

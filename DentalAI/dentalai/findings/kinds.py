@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from dentalai import teeth
 from dentalai.findings.finding import Attribute, Finding, Line, Measured, Verdict
 from dentalai.terminology import Concept, concept_of, tooth_concept
 
 RESORPTION_NOT_ASSESSED = "not assessed: needs CBCT"
+#: The attribute that names the tooth that a finding is on, while that has no number.
+ON_UNNUMBERED = "unnumbered_tooth"
 
 
 @dataclass(kw_only=True, eq=False)
@@ -29,7 +32,15 @@ class Tooth(Finding):
     #: In a scan, the zones that it spans. On a radiograph, its (x0, y0, x1, y1).
     zones: list[str] = field(default_factory=list)
     rectangle: list[int] = field(default_factory=list)
+    #: On an intraoral image: the direction toward its roots, the two sides of its crown, and which of those is mesial.
+    #: That is 1 for the second, -1 for the first, and 0 where it is not known.
+    rootward: list[float] = field(default_factory=list)
+    contacts: Line = field(default_factory=list)
+    mesial: int = 0
 
+    #: On an intraoral image: one of `teeth.TYPES`, and where its number came from.
+    type = Attribute[str | None]("type")
+    numbered_by = Attribute[str | None]("numbered_by")
     length_mm = Measured[float | None]("length", "mm")
     tilt_deg = Measured[float | None]("tilt", "deg")
 
@@ -44,6 +55,10 @@ class Tooth(Finding):
     def title(self, notation: str) -> str:
         return teeth.label(self.fdi, notation) if self.fdi else super().title(notation)
 
+    def label(self, notation: str) -> str:
+        """What is written on it in a picture: its number, or such as `?2`."""
+        return self.title(notation).replace("Unnumbered ", "?")
+
     def notes(self, notation: str = "FDI") -> list[str]:
         flags = {
             "primary": self.primary,
@@ -57,6 +72,7 @@ class Tooth(Finding):
 
     def describe(self, notation: str = "FDI") -> str:
         name = f"{self.title(notation)}, {teeth.name(self.fdi)}" if self.fdi else self.title(notation)
+        name += f", {self.type}" if self.type and not self.fdi else ""
         return "; ".join(filter(None, [name, f"score {self.score:.2f}", self.figures(notation), *self.notes(notation)]))
 
 
@@ -75,6 +91,9 @@ class Restoration(Finding):
     teeth: list[int] = field(default_factory=list)
     #: On a radiograph, the places at which a bridge has a pontic.
     pontics: list[int] = field(default_factory=list)
+    #: On an intraoral image it has no segment. These are its pixels in the segment of its class, which is its first
+    #: source, as `Mask.encoded` gives them.
+    part: dict[str, Any] = field(default_factory=dict)
 
     @property
     def definition(self) -> Concept:
@@ -86,7 +105,7 @@ class Restoration(Finding):
 
     def title(self, notation: str) -> str:
         """One whose kind the user has changed keeps its ID."""
-        return super().title(notation) if self.id.startswith(self.concept) else self.definition.name
+        return super().title(notation) if self.id.startswith(self.concept) and not self.part else self.definition.name
 
 
 @dataclass(kw_only=True, eq=False)
@@ -97,6 +116,8 @@ class Lesion(Finding):
     verdict: Verdict | None = "suspected"
 
     type = Attribute[str]("type")
+    #: On an intraoral image: `enamel`, `dentin` or `near the pulp`.
+    depth = Attribute[str | None]("depth")
 
     @property
     def surface(self) -> str | None:
@@ -109,7 +130,30 @@ class Lesion(Finding):
     def title(self, notation: str) -> str:
         """Such as `36 distal, proximal`."""
         place = f"{teeth.label(self.fdi, notation)} {self.site}" if self.fdi else "Unnumbered tooth"
+        if ON_UNNUMBERED in self.attributes:
+            place = f"{self.attributes[ON_UNNUMBERED]} {self.site}"
         return place if self.site == self.type else f"{place}, {self.type}"
+
+
+@dataclass(kw_only=True, eq=False)
+class BoneLevel(Finding):
+    """At one proximal surface of a tooth on an intraoral image. Its first source is that tooth."""
+
+    concept: str = "bone_level"
+    #: From the enamel's edge to the crest.
+    line: Line
+    #: The end of the root on its side, if that shows.
+    apex: list[float] = field(default_factory=list)
+    #: 1 at the tooth's second contact, and -1 at its first.
+    side: int
+
+    level_mm = Measured[float | None]("bone_level", "mm")
+    #: In per cent of the distance from the enamel's edge to the apex.
+    root_share = Measured[float | None]("root_share", "%")
+
+    def title(self, notation: str) -> str:
+        tooth = teeth.label(self.fdi, notation) if self.fdi else self.attributes.get(ON_UNNUMBERED)
+        return f"{tooth} {self.site} bone level"
 
 
 @dataclass(kw_only=True, eq=False)

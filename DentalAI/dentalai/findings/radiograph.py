@@ -5,20 +5,27 @@ Points are (x, y) in pixels from the top left corner, and a rectangle is (x0, y0
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from dentalai.findings import stored
 from dentalai.findings.chart import Findings
 from dentalai.findings.finding import Finding, Line
-from dentalai.findings.kinds import CanineReading, Lesion, Mark, Restoration, Tooth
+from dentalai.findings.kinds import ON_UNNUMBERED, BoneLevel, CanineReading, Lesion, Mark, Restoration, Tooth
 from dentalai.findings.surgical import Impaction
-from dentalai.terminology import CONCEPTS, INTRAORAL, PANORAMIC
+from dentalai.terminology import APICAL_LESION, CONCEPTS, INTRAORAL, PANORAMIC
 
 KINDS = (PANORAMIC, INTRAORAL)
 POSITION_RELIABILITY = (
-    "The position is only an indication from gamma: against CBCT, the rule placed 84 % of palatal and 42 % of buccal "
-    "canines, and it leaves out mid-alveolar ones."
+    "A canine's position is only an indication from gamma: against CBCT, the rule placed 84 % of palatal and 42 % of "
+    "buccal canines, and it leaves out mid-alveolar ones."
+)
+_NO_NUMBERS = "An intraoral image does not show its side. Name one of its teeth, or its region, to number them all."
+_NO_MILLIMETRES = "Calibrate the image to get its bone levels in millimetres."
+_SIMULATED = ("bone", "implant", "orthodontic_device", APICAL_LESION)
+_SIMULATED_ONLY = (
+    "The accuracy of bone, bone levels, crowns, implants, orthodontic devices and apical lesions has been measured on "
+    "simulated images only."
 )
 
 _AREA, _ANGLES = ("area_px", "area_mm2"), ("gamma_deg", "alpha_deg", "d_px", "d_mm", "sector")
@@ -26,10 +33,12 @@ _TEETH = stored.Entry(
     Tooth,
     ("id", "fdi", "jaw", "score", "rectangle", "review", "primary", "erupted", "impacted", "retained_root", "cut_off"),
 )
+_INTRAORAL_TEETH = stored.Entry(Tooth, (*_TEETH.keys, "type", "numbered_by", "rootward", "contacts", "mesial"))
 _LESIONS = stored.Entry(Lesion, ("id", "fdi", "surface", "type", "score", *_AREA, "verdict", "mask"))
 _AREAS = stored.Entry(Finding, ("id", *_AREA))
 _ITEMS = {
-    "restorations": stored.Entry(Restoration, ("id", "kind", "teeth", "pontics")),
+    "restorations": stored.Entry(Restoration, ("id", "kind", "teeth", "pontics", "part", "sources")),
+    "bone_levels": stored.Entry(BoneLevel, ("id", "fdi", "site", "line", "apex", "side", "sources")),
     "impactions": stored.Entry(Impaction, ("id", "fdi", "axis", "neighbour_axis", "sources")),
     "caries": _LESIONS,
     "caries_set_aside": _LESIONS,
@@ -101,7 +110,7 @@ class RadiographFindings(Findings):
     @property
     def apical_lesions(self) -> list[Finding]:
         """Those that are listed."""
-        return [one for one in self.listed if one.concept == "apical_periodontitis" and one.verdict]
+        return [one for one in self.listed if one.concept == APICAL_LESION and one.verdict]
 
     @property
     def marks(self) -> list[Mark]:
@@ -110,7 +119,12 @@ class RadiographFindings(Findings):
     @property
     def areas(self) -> list[Finding]:
         """The classes of an intraoral image."""
-        return [one for one in self.items if self.kind == INTRAORAL and one.verdict is None and not one.fdi]
+        plain = (one for one in self.items if self.kind == INTRAORAL and type(one) is Finding)
+        return [one for one in plain if one.verdict is None and not one.fdi]
+
+    @property
+    def bone_levels(self) -> list[BoneLevel]:
+        return self.of_kind(BoneLevel)
 
     @property
     def structures(self) -> list[Finding]:
@@ -119,10 +133,11 @@ class RadiographFindings(Findings):
 
     @property
     def lines(self) -> dict[str, tuple[str, Line]]:
-        """The name and the ends of each line that canines and third molars are measured with, by its role."""
+        """The name and the ends of each line that something is measured with, by its role."""
         described: list[CanineReading | Impaction] = [*self.canines, *self.impactions]
         lines = {"occlusal_line": ("Occlusal line", self.occlusal_line), "midline": ("Midline", self.midline)}
         lines.update({f"axis_{c.fdi}": (f"{self.label(c.fdi)} long axis", c.axis) for c in described})
+        lines.update({one.id: (one.title(self.notation), one.line) for one in filter(self.is_listed, self.bone_levels)})
         return {role: (name, ends) for role, (name, ends) in lines.items() if ends}
 
     def area_mm2(self, pixels: int) -> float | None:
@@ -131,11 +146,13 @@ class RadiographFindings(Findings):
     def summary(self, *, suspected: bool = True) -> list[str]:
         if self.kind != INTRAORAL:
             return super().summary(suspected=suspected)
-        names = ", ".join(self.name(one.id).lower() for one in self.listed) or "nothing"
-        images = "1 intraoral image" if len(self.images) == 1 else f"{len(self.images)} intraoral images"
-        return [*self.warnings, f"Outlined in {images}: {names}."]
+        # The classes and the bone levels are too many for sentences.
+        told = [one for one in self.items if one not in self.areas and not isinstance(one, BoneLevel)]
+        return Findings.summary(replace(self, items=told if self.teeth else self.items), suspected=suspected)
 
     def _overview(self) -> list[str]:
+        if self.kind == INTRAORAL:
+            return [self._intraoral_overview()]
         places = {
             "Unerupted": [tooth.fdi for tooth in self.teeth if tooth.erupted is False and not tooth.impacted],
             "Impacted": [tooth.fdi for tooth in self.teeth if tooth.impacted],
@@ -147,8 +164,25 @@ class RadiographFindings(Findings):
         groups = {title: list(map(self.label, sorted({*filter(None, own)}))) for title, own in places.items()}
         return [self._count_teeth("image", groups)]
 
+    def _intraoral_overview(self) -> str:
+        images = "1 intraoral image" if len(self.images) == 1 else f"{len(self.images)} intraoral images"
+        names = [
+            tooth.label(self.notation) + ("" if tooth.fdi else f" {tooth.type or 'tooth'}") for tooth in self.teeth
+        ]
+        groups = {f"Teeth in {images}": names or ["none"]}
+        for one in filter(self.is_listed, self.restorations):
+            places = [*map(self.label, one.numbers), one.attributes.get(ON_UNNUMBERED)]
+            groups.setdefault(f"{one.definition.name} at", []).extend([*filter(None, places)] or ["an unknown place"])
+        return " ".join(f"{title}: {', '.join(dict.fromkeys(own))}." for title, own in groups.items())
+
     def cautions(self) -> list[str]:
-        return [POSITION_RELIABILITY] if any(one.status == "impacted" for one in self.canines) else []
+        holds = {
+            POSITION_RELIABILITY: any(one.status == "impacted" for one in self.canines),
+            _NO_NUMBERS: self.kind == INTRAORAL and any(not tooth.fdi for tooth in self.teeth),
+            _NO_MILLIMETRES: bool(self.bone_levels) and not self.calibrated,
+            _SIMULATED_ONLY: bool(self.bone_levels) or any(one.concept in _SIMULATED for one in self.areas),
+        }
+        return [sentence for sentence, applies in holds.items() if applies]
 
     def to_dict(self) -> dict[str, Any]:
         items = {key: entry.encode(getattr(self, key)) for key, entry in _ITEMS.items()}
@@ -159,7 +193,7 @@ class RadiographFindings(Findings):
         return {
             **stored.encode_fields(self),
             "spacing": self.spacing,
-            "teeth": _TEETH.encode(self.teeth),
+            "teeth": (_INTRAORAL_TEETH if self.kind == INTRAORAL else _TEETH).encode(self.teeth),
             **items,
             "caries_threshold": self.caries_threshold,
             "caries_sensitivity": self.caries_sensitivity,
@@ -172,7 +206,7 @@ class RadiographFindings(Findings):
         caries = [content["caries_threshold"], content["caries_sensitivity"]]
         scored = {"caries": caries, **content.get("other_thresholds", {})}
         values.update(
-            teeth=_TEETH.decode(content["teeth"]),
+            teeth=_INTRAORAL_TEETH.decode(content["teeth"]),
             items=[item for key, entry in _ITEMS.items() for item in entry.decode(content.get(key, ()))],
             thresholds={concept: value for concept, (value, _) in scored.items() if value is not None},
             accuracy={concept: sentence for concept, (value, sentence) in scored.items() if value is not None},

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from dentalai.errors import DentalAIError
-from dentalai.findings.chart import Findings
+from dentalai.findings.chart import Findings, Review
 from dentalai.findings.radiograph import RadiographFindings
 from dentalai.findings.scan import ScanFindings
 from dentalai.geometry import Array, Grid
@@ -49,6 +49,13 @@ class Result[OwnFindings: Findings]:
     def shown_masks(self) -> dict[str, Mask]:
         """Those that were not rejected, with those of the suspected and accepted lesions that are listed."""
         masks = {own: mask for own, mask in self.masks.items() if not self.findings.is_rejected(own)}
+        for one in (one for one in self.findings.restorations if one.part and one.sources[0] in masks):
+            is_listed, found_as, part = self.findings.is_listed(one), one.sources[0], Mask.decoded(one.part)
+            if not is_listed or self.findings.reviews.get(one.id, Review()).found_as:
+                masks[found_as] = masks[found_as].without(part)
+                if is_listed:  # the user has changed its kind
+                    masks[one.concept] = part.union(masks.get(one.concept, part))
+        masks = {own: mask for own, mask in masks.items() if mask.area}
         return {**masks, **{one.id: Mask.decoded(one.mask) for one in self.findings.listed if one.mask}}
 
     @cached_property

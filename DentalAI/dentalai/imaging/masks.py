@@ -62,6 +62,29 @@ class Mask:
         """The centre of each pixel."""
         return np.asarray(np.argwhere(self.block)[:, ::-1] + (self.left + 0.5, self.top + 0.5))
 
+    @cached_property
+    def edge_points(self) -> Array:
+        """The centres of the pixels along its edge."""
+        padded = np.pad(self.block, 1)
+        inner = padded[:-2, 1:-1] & padded[2:, 1:-1] & padded[1:-1, :-2] & padded[1:-1, 2:]
+        return Mask(self.block & ~inner, self.top, self.left).points
+
+    def holds(self, points: Array) -> Array:
+        """Whether each point lies in it."""
+        cells = np.floor(points - (self.left, self.top)).astype(int)
+        inside = ((cells >= 0) & (cells < self.block.shape[::-1])).all(1)
+        inside[inside] = self.block[cells[inside, 1], cells[inside, 0]]
+        return np.asarray(inside)
+
+    def within(self, rectangle: Array) -> Mask:
+        x0, y0, x1, y1 = (rectangle - np.tile((self.left, self.top), 2)).clip(0).tolist()
+        return Mask.of(self.block[y0:y1, x0:x1], self.top + y0, self.left + x0)
+
+    def both(self, other: Mask) -> Mask:
+        """The pixels that they share."""
+        near = self.within(other.rectangle)
+        return near.without(near.without(other)) if near.area else near
+
     def full(self, shape: Sequence[int]) -> Array:
         image = np.zeros(shape, bool)
         image[self.slices] = self.block
@@ -77,6 +100,8 @@ class Mask:
         return int(np.count_nonzero(a[:rows, :columns] & b[:rows, :columns]))
 
     def union(self, other: Mask) -> Mask:
+        if not self.area or not other.area:
+            return self if self.area else other
         left, top, right, bottom = rectangle_union(np.array([self.rectangle, other.rectangle])).tolist()
         block = np.zeros((bottom - top, right - left), bool)
         for mask in (self, other):
@@ -84,6 +109,8 @@ class Mask:
         return Mask(block, top, left)
 
     def without(self, other: Mask) -> Mask:
+        if not (other := other.within(self.rectangle)).area:
+            return self
         both = self.union(other)
         both.block[Mask(other.block, other.top - both.top, other.left - both.left).slices] &= ~other.block
         return Mask.of(both.block, both.top, both.left)

@@ -1,14 +1,15 @@
 """Reading and writing whole images through ITK, with the checks that it lacks."""
 
+from __future__ import annotations
+
 import errno
 import math
 import os
 import threading
 from pathlib import Path
 
-import SimpleITK as sitk
-
 from dentalai.imaging.validation import check_size
+from dentalai.system.deferred import sitk
 
 _NIFTI_HEADER_BYTES = 352
 # The C library under ITK's NRRD writer keeps global state.

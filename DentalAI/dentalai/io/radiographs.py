@@ -1,14 +1,16 @@
 """Reading a radiograph from DICOM, PNG, JPEG, TIFF or BMP."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pydicom
 
 from dentalai.errors import DentalAIError
 from dentalai.imaging.validation import check_pixels
 from dentalai.io.dicom_attributes import GEOMETRY, decimals, holders_of, raw_text
+from dentalai.io.dicom_region import stated_places
 from dentalai.io.discovery.dicom_headers import discreetly, read_header
 from dentalai.io.discovery.file_types import DICOM, PICTURE, UNOPENED_ARCHIVE
 from dentalai.io.discovery.search import (
@@ -23,8 +25,9 @@ from dentalai.io.discovery.search import (
 )
 from dentalai.io.patient_orientation import dicom_turn
 from dentalai.io.pictures import read_picture, stated_picture_turn
-from dentalai.radiograph import Radiograph, Turn, invert
+from dentalai.radiograph import Radiograph, StatedRegion, Turn, invert
 from dentalai.radiographs.mounts import MOST_IMAGES, mounted
+from dentalai.system.deferred import pydicom
 
 #: Images that are no projection radiograph, whatever they look like.
 _OTHER_MODALITIES = ("ES", "GM", "MG", "MR", "NM", "OCT", "OP", "OPT", "PT", "SM", "US", "XC")
@@ -74,6 +77,16 @@ def stated_turn(path: Path) -> Turn:
         return _dicom_turn(_image_header(path))
 
 
+def stated_regions(path: Path) -> tuple[StatedRegion, ...]:
+    """The same for the teeth that the file says it shows."""
+    with discreetly():
+        return _regions(_image_header(path)) if type_of(path) == DICOM else ()
+
+
+def _regions(dataset: pydicom.Dataset) -> tuple[StatedRegion, ...]:
+    return (StatedRegion(places),) if (places := stated_places(dataset)) else ()
+
+
 def _image_header(path: Path) -> pydicom.Dataset:
     header = read_header(path)
     if header and not header.shape:
@@ -100,6 +113,7 @@ def _read_dicom(path: Path) -> Radiograph:
         check_pixels((dataset.Rows * count, dataset.Columns))
         frames, holders, turn = DicomFrames(path), holders_of(dataset, 0, GEOMETRY), _dicom_turn(dataset)
         planes = np.array([frames.presented(index) for index in range(count)])
+        regions = _regions(dataset)
     if frames.is_inverse:
         invert(planes)
     spacing, calibrated = np.ones(2), False
@@ -110,7 +124,7 @@ def _read_dicom(path: Path) -> Radiograph:
     images = [Radiograph.of(plane, spacing, calibrated=calibrated) for plane in planes]
     radiograph = mounted(images) if count > 1 else images[0]
     origin = np.array(decimals(holders, "ImagePositionPatient", 3) or (0.0, 0.0, 0.0))
-    return replace(radiograph, grid=replace(radiograph.grid, origin=origin)).turned(turn)
+    return replace(radiograph, grid=replace(radiograph.grid, origin=origin), regions=regions).turned(turn)
 
 
 def _dicom_turn(dataset: pydicom.Dataset) -> Turn:

@@ -1,12 +1,12 @@
 """Slicer's `.seg.nrrd`."""
 
+import gzip
 import re
 from collections.abc import Callable, Mapping, Sequence
 from itertools import count, takewhile
 from pathlib import Path
 
 import numpy as np
-import SimpleITK as sitk
 
 from dentalai.errors import DentalAIError
 from dentalai.geometry import Array, Grid
@@ -23,12 +23,13 @@ from dentalai.imaging.segments import (
     label_map,
     lattice_around,
 )
-from dentalai.io.itk_files import header_of, write_image
+from dentalai.io.itk_files import header_of
 from dentalai.terminology import Style
 from dentalai.volume import Volume
 
 #: Gives a segment's style from its ID.
 Styler = Callable[[str], Style]
+_ESCAPES = str.maketrans({"\\": "\\\\", "\n": "\\n", "\r": " "})
 
 
 def read_segments(path: Path) -> dict[str, Drawn]:
@@ -67,8 +68,13 @@ def write_segmentation(
             first = lattice.indices(grid.origin).round().astype(int)
             extent = np.column_stack([first, first + inside.shape - 1])[::-1].ravel().tolist()
             entries[segment_id] = _entry(segment_id, style(segment_id), layer, value, extent, inside)
-    image = Volume(np.stack(planes, -1) if len(planes) > 1 else planes[0], lattice).to_itk()
-    _write(path, image, [entries[segment_id] for segment_id in segments], packed)
+    _write(
+        path,
+        np.stack(planes, -1) if len(planes) > 1 else planes[0],
+        lattice,
+        [entries[segment_id] for segment_id in segments],
+        packed,
+    )
 
 
 def write_outlines(path: Path, outlines: Mapping[str, Mask], grid: Grid, style: Styler, *, packed: bool = True) -> None:
@@ -82,8 +88,13 @@ def write_outlines(path: Path, outlines: Mapping[str, Mask], grid: Grid, style: 
             x0, y0, x1, y1 = mask.rectangle
             extent = [x0, x1 - 1, y0, y1 - 1, 0, 0]
             entries[segment_id] = _entry(segment_id, style(segment_id), layer, value, extent, mask.block)
-    image = Volume(planes if len(layers) > 1 else planes[..., 0], grid).to_itk()
-    _write(path, image, [entries[segment_id] for segment_id in outlines], packed)
+    _write(
+        path,
+        planes if len(layers) > 1 else planes[..., 0],
+        grid,
+        [entries[segment_id] for segment_id in outlines],
+        packed,
+    )
 
 
 def _entry(
@@ -102,13 +113,29 @@ def _entry(
     }
 
 
-def _write(path: Path, image: sitk.Image, entries: list[dict[str, str]], packed: bool) -> None:
-    header = {
+def _write(path: Path, labels: Array, grid: Grid, entries: list[dict[str, str]], packed: bool) -> None:
+    """The layers, if there are several, are the last axis. ITK would copy the labels, and write one file at a time."""
+    has_layers = labels.ndim == 4
+    *directions, origin = (f"({','.join(map(repr, row.tolist()))})" for row in (*grid.steps[::-1], grid.origin))
+    fields = {
+        "type": "unsigned char",
+        "dimension": labels.ndim,
+        "space": "left-posterior-superior",
+        "sizes": " ".join(map(str, labels.shape[::-1])),
+        "space directions": "none " * has_layers + " ".join(directions),
+        "kinds": "list " * has_layers + "domain domain domain",
+        "encoding": "gzip" if packed else "raw",
+        "space origin": origin,
+    }
+    notes = {
         "Segmentation_SourceRepresentation": "Binary labelmap",
         "Segmentation_ContainedRepresentationNames": "Binary labelmap|",
         "Segmentation_ReferenceImageExtentOffset": "0 0 0",
+        **{f"Segment{i}_{key}": value for i, entry in enumerate(entries) for key, value in entry.items()},
     }
-    header.update({f"Segment{i}_{key}": value for i, entry in enumerate(entries) for key, value in entry.items()})
-    for key, value in header.items():
-        image.SetMetaData(key, value)
-    write_image(image, path, compressed=packed)
+    lines = ["NRRD0004", *(f"{key}: {value}" for key, value in fields.items())]
+    lines += [f"{key}:={value.translate(_ESCAPES)}" for key, value in notes.items()]
+    voxels = np.ascontiguousarray(labels, np.uint8).data
+    with path.open("wb") as file:
+        file.write("\n".join([*lines, "", ""]).encode())
+        file.write(gzip.compress(voxels, 1, mtime=0) if packed else voxels)

@@ -7,7 +7,7 @@ from typing import Any
 from dentalai import teeth
 from dentalai.findings import Canal, Finding, Findings, Measurement, RadiographFindings, ScanFindings
 from dentalai.io.csv import Columns
-from dentalai.terminology import INTRAORAL, QUANTITIES, TABLES, Table
+from dentalai.terminology import QUANTITIES, TABLES, Table
 
 #: A finding, and for one with distances to several teeth, one of those teeth.
 _Row = tuple[Finding, int | None]
@@ -16,13 +16,13 @@ _PIXEL_UNITS = ("mm", "mm2")
 
 def tables(findings: Findings) -> dict[str, Columns]:
     """Each table, by its role. `structures` is there only if some finding is in no other."""
-    found = {} if findings.modality == INTRAORAL else {"teeth": _teeth(findings)}
+    found = {"teeth": _teeth(findings)}
     if isinstance(findings, ScanFindings):
         found["zones"] = _zones(findings)
         found.update({"measurements": _measurements(findings)} if findings.lines else {})
-    rest = findings.listed
+    rest, areas = findings.listed, findings.areas if isinstance(findings, RadiographFindings) else []
     for table in (table for table in TABLES if table.modality == findings.modality):
-        own = [one for one in rest if table.concept in ("", one.concept)]
+        own = [one for one in rest if one.concept == table.concept or (not table.concept and one in areas)]
         found[table.role], rest = _table(findings, table, own), [one for one in rest if one not in own]
     if rest := [one for one in rest if type(one) in (Finding, Canal)]:
         found["structures"] = _table(findings, Table("structures", findings.modality, "", "Structure", ()), rest)
@@ -42,7 +42,9 @@ def _teeth(findings: Findings) -> Columns:
     if usual or isinstance(findings, RadiographFindings):
         columns["Restorations"] = [
             ", ".join(
-                one.concept for one in filter(findings.is_listed, findings.restorations) if tooth.fdi in one.teeth
+                one.concept
+                for one in filter(findings.is_listed, findings.restorations)
+                if (tooth.id in one.sources if one.part else tooth.fdi in one.teeth)
             )
             for tooth in findings.teeth
         ]

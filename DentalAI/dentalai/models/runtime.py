@@ -13,6 +13,7 @@ from dentalai.errors import DentalAIError
 from dentalai.geometry import Array
 from dentalai.models import DEVICES, cuda
 from dentalai.models.card import GRAPH_FILE, WEIGHTS_FILE, Card
+from dentalai.models.compiled import compiled, core
 from dentalai.models.store import model_folders
 from dentalai.system.telemetry import import_openvino
 
@@ -24,8 +25,9 @@ _log = logging.getLogger(__name__)
 class Model:
     """Calling it maps a batch of inputs to a batch of outputs."""
 
-    def __init__(self, folder: Path, gpu: str | None, precision: str = "f32") -> None:
+    def __init__(self, folder: Path, gpu: str | None, precision: str = "f32", threads: int = 0) -> None:
         self.folder, self.card, self.gpu, self.precision = folder, Card.read(folder), gpu, precision
+        self._threads = threads
         self._runner: Runner | None = None
         self._loading = threading.Lock()
 
@@ -49,9 +51,16 @@ class Model:
                 self.gpu = self._runner = None
         return self.on_cpu()(batch)
 
+    def load(self) -> None:
+        """Now, and not when it is first called."""
+        if self.gpu:
+            self._runner = self._runner or torch_runner(self.folder, self.card, "cuda")
+        else:
+            self.on_cpu()
+
     def on_cpu(self) -> Runner:
         with self._loading:
-            self._runner = self._runner or cpu_runner(self.folder, self.card, self.precision)
+            self._runner = self._runner or cpu_runner(self.folder, self.card, self.precision, self._threads)
             return self._runner
 
 
@@ -59,12 +68,12 @@ class Models:
     """The model for each task, loaded when it is first used and then kept.
 
     `chosen` has the names or folders of models to use in place of the usual ones. `device` is `auto`, which takes a GPU
-    that works, `cpu` or `cpu-bf16`.
+    that works, `cpu` or `cpu-bf16`. `threads` limits how many cores a model uses.
 
         analyse(scan, models=Models(["my-outlines"], device="cpu"))
     """
 
-    def __init__(self, chosen: Iterable[Path | str] = (), device: str = "auto") -> None:
+    def __init__(self, chosen: Iterable[Path | str] = (), device: str = "auto", threads: int = 0) -> None:
         if device not in DEVICES:
             raise DentalAIError(f"there is no device {device!r}; choose from {', '.join(DEVICES)}")
         gpu = cuda.working_gpu() if device == "auto" else None
@@ -72,7 +81,7 @@ class Models:
         if precision == "bf16" and not has_bfloat16():
             raise DentalAIError("this processor has no bfloat16 instructions")
         self._cpu = "CPU (bfloat16)" if precision == "bf16" else "CPU"
-        self._models = {task: Model(folder, gpu, precision) for task, folder in model_folders(chosen).items()}
+        self._models = {task: Model(own, gpu, precision, threads) for task, own in model_folders(chosen).items()}
 
     def __contains__(self, task: str) -> bool:
         return task in self._models
@@ -105,19 +114,17 @@ class Models:
 
 
 def has_bfloat16() -> bool:
-    return "BF16" in import_openvino().Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    return "BF16" in core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
-def cpu_runner(folder: Path, card: Card, precision: str = "f32") -> Runner:
+def cpu_runner(folder: Path, card: Card, precision: str = "f32", threads: int = 0) -> Runner:
     if GRAPH_FILE not in card.files:
         return torch_runner(folder, card, "cpu")
-    core = import_openvino().Core()
-    graph = core.read_model(card.checked_bytes(folder, GRAPH_FILE))
-    compiled = core.compile_model(graph, "CPU", {"INFERENCE_PRECISION_HINT": precision})
+    model = compiled(folder, card, {"INFERENCE_PRECISION_HINT": precision, "INFERENCE_NUM_THREADS": threads})
 
     def run(one: Array) -> tuple[Array, ...]:
         """A request of its own lets its outputs be kept without a copy."""
-        return tuple(compiled.create_infer_request().infer(one[None], share_inputs=True, share_outputs=True).values())
+        return tuple(model.create_infer_request().infer(one[None], share_inputs=True, share_outputs=True).values())
 
     return lambda batch: run(batch[0]) if len(batch) == 1 else _joined(map(run, batch))
 
@@ -138,7 +145,8 @@ def network_runner(network: Any, device: str) -> Runner:
     network.to(device).eval()
 
     def run(batch: Array) -> tuple[Array, ...]:
-        with torch.inference_mode():
+        # TF32 keeps only ten bits of each factor, and would make the results differ from the CPU's.
+        with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
             parts = [network(part) for part in torch.tensor(batch, dtype=torch.float32, device=device).split(32)]
             outputs = zip(*(part if isinstance(part, tuple) else (part,) for part in parts), strict=True)
             return tuple(torch.cat(output).cpu().numpy() for output in outputs)

@@ -13,6 +13,7 @@ TaskType = Literal[
     "tooth_instances",
     "marks",
     "intraoral_classes",
+    "intraoral_teeth",
     "image_type",
     "localisation",
     "orientation",
@@ -58,6 +59,7 @@ TASKS = {task.id: task for task in (
          ("gamma above 65", "gamma below 65")),
     Task("panoramic-structures", "segmentation", _PANORAMIC, "Panoramic: your own structures"),
     Task("intraoral", "intraoral_classes", _INTRAORAL, "Periapical and bitewing"),
+    Task("intraoral-teeth", "intraoral_teeth", _INTRAORAL, "Periapical and bitewing: single teeth"),
     Task("intraoral-structures", "segmentation", _INTRAORAL, "Periapical and bitewing: your own structures"),
     Task("radiograph-survey", "image_type", (PANORAMIC, INTRAORAL), "Radiographs: recognising the kind"),
     Task("cbct-survey", "localisation", _CBCT, "CBCT: finding and numbering"),
@@ -71,6 +73,15 @@ TASKS = {task.id: task for task in (
     Task("cbct-blocks", "blocks", _CBCT, "CBCT slices: boxes", method="slices"),
 )}
 # fmt: on
+
+_FINDING_TEETH = ("cbct-survey", "cbct-orientation")
+#: The bundled models that each analysis runs, in the order in which it needs them.
+USED_BY = {
+    "volume": (*_FINDING_TEETH, "cbct-outline", "cbct-anatomy", "cbct-canal"),
+    "slices": (*_FINDING_TEETH, "cbct-zones", "cbct-blocks"),
+    "panoramic": ("radiograph-survey", "panoramic-teeth", "panoramic-conditions", "panoramic-caries"),
+    "periapical": ("radiograph-survey", "intraoral", "intraoral-teeth"),
+}
 
 
 def task_named(task_id: str) -> Task:

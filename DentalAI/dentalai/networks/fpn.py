@@ -11,6 +11,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "light": {"encoder": "mobilenetv3_small_100.lamb_in1k", "widths": [64, 48]},
     "fine": {"encoder": "mobilenetv3_small_100.lamb_in1k", "widths": [64, 48, 32, 24], "located": False},
     "patches": {"encoder": "mobilenetv2_100.ra_in1k", "widths": [56, 32, 16, 16], "located": False, "levels": 4},
+    "wide": {"encoder": "mobilenetv3_large_100.ra_in1k", "widths": [96, 80, 56, 32, 24], "located": False},
     "baseline": {"encoder": "mobilenetv2_100.ra_in1k", "widths": [48, 48, 32, 16, 16], "located": False},
 }
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from dentalai.networks.encoders import Encoder, sized_like, unit
 
@@ -56,23 +57,22 @@ class WaveletConvolution(nn.Module):
         return result
 
 
-def _butterfly(a: Tensor, b: Tensor, c: Tensor, d: Tensor) -> list[Tensor]:
-    """The orthonormal 2x2 Haar transform, which is its own inverse."""
-    top, across, bottom, below = a + b, a - b, c + d, c - d
-    return [(top + bottom) / 2, (across + below) / 2, (top - bottom) / 2, (across - below) / 2]
+def _haar_kernels(like: Tensor, width: int) -> Tensor:
+    """The four orthonormal 2x2 kernels, for each channel."""
+    signs = like.new_tensor([[1, 1, 1, 1], [1, -1, 1, -1], [1, 1, -1, -1], [1, -1, -1, 1]])
+    return (signs / 2).view(4, 1, 2, 2).repeat(width, 1, 1, 1)
 
 
 def haar(x: Tensor) -> Tensor:
     """The four bands at half the size, one after another along the channels."""
-    rows = x.permute(0, 2, 3, 1).unflatten(2, (-1, 2)).unflatten(1, (-1, 2)).unbind(2)
-    return torch.cat(_butterfly(*(corner for row in rows for corner in row.unbind(3))), -1).permute(0, 3, 1, 2)
+    width = x.shape[1]
+    bands = F.conv2d(x, _haar_kernels(x, width), stride=2, groups=width)
+    return bands.unflatten(1, (width, 4)).transpose(1, 2).flatten(1, 2)
 
 
 def inverse_haar(*bands: Tensor) -> Tensor:
-    a, b, c, d = _butterfly(*(band.permute(0, 2, 3, 1) for band in bands))
-    return (
-        torch.stack([torch.stack([a, b], 3), torch.stack([c, d], 3)], 2).flatten(3, 4).flatten(1, 2).permute(0, 3, 1, 2)
-    )
+    width, by_channel = bands[0].shape[1], torch.stack(bands, 2).flatten(1, 2)
+    return F.conv_transpose2d(by_channel, _haar_kernels(by_channel, width), stride=2, groups=width)
 
 
 class _Block(nn.Module):

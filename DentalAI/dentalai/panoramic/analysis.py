@@ -2,14 +2,15 @@
 
 import numpy as np
 
+from dentalai import teeth
 from dentalai.errors import WrongImageError
 from dentalai.findings.result import RadiographResult, Result
 from dentalai.imaging.resampling import exposed, whole
 from dentalai.models.runtime import Models
-from dentalai.models.tasks import tasks_of
+from dentalai.models.tasks import USED_BY, tasks_of
 from dentalai.panoramic import canine_models, charting, rules
 from dentalai.panoramic.caries import find_caries
-from dentalai.panoramic.channels import APICAL_LESION, CONDITIONS
+from dentalai.panoramic.channels import CONDITIONS
 from dentalai.panoramic.conditions import Conditions, find_apical_lesions
 from dentalai.panoramic.numbering import predict_and_refine
 from dentalai.panoramic.restorations import add_restorations
@@ -18,11 +19,10 @@ from dentalai.radiographs import classifier
 from dentalai.radiographs.calibration import drop_if_impossible
 from dentalai.radiographs.preparation import new_findings
 from dentalai.radiographs.structures import add_structures
-from dentalai.terminology import PANORAMIC
+from dentalai.terminology import APICAL_LESION, PANORAMIC
 
-TASKS = (classifier.TASK, "panoramic-teeth", "panoramic-conditions", "panoramic-caries")
+TASKS = USED_BY["panoramic"]
 
-_THIRD_MOLARS = (18, 28, 38, 48)
 _AMBIGUOUS = (
     "and turning or flipping it would give opposite sides; save it upright, with the patient's right on the left"
 )
@@ -74,7 +74,7 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
     charting.conclude(findings, masks, field, possible)
     drop_if_impossible(findings)
     # An impacted third molar may reach the mouth and decay.
-    unerupted = {tooth.id for tooth in findings.teeth if not tooth.erupted and tooth.fdi not in _THIRD_MOLARS}
+    unerupted = {tooth.id for tooth in findings.teeth if not tooth.erupted and tooth.fdi not in teeth.THIRD_MOLARS}
     find_caries(findings, pixels, masks, unerupted, prediction.frame, models["panoramic-caries"])
     find_apical_lesions(findings, conditions, masks, prediction.frame, models["panoramic-conditions"])
     rules.relate_impactions(findings, masks, pixels)

@@ -8,17 +8,15 @@ from scipy import spatial, special
 
 from dentalai import teeth
 from dentalai.findings import Lesion, RadiographFindings, Tooth
-from dentalai.geometry import Array, rectangle_middles, rectangle_union
+from dentalai.geometry import Array, rectangle_union
 from dentalai.imaging.masks import Mask
-from dentalai.imaging.resampling import mask_above, resampled, standardised
+from dentalai.imaging.resampling import resampled, standardised
 from dentalai.models.runtime import Model
-from dentalai.panoramic.accuracy import accuracy_statement
 from dentalai.panoramic.channels import CARIES_TYPES
-from dentalai.radiographs.canonical_frame import CanonicalFrame
+from dentalai.radiographs.accuracy import accuracy_statement
+from dentalai.radiographs.canonical_frame import CanonicalFrame, reading_area
+from dentalai.radiographs.lesions import LEAST_THRESHOLD, blobs
 from dentalai.radiographs.surfaces import site_on
-
-#: The most sensitive setting.
-LEAST_THRESHOLD = 0.1
 
 # Lengths are in units of the standard frame.
 # A cavity is often left out of its tooth's outline, so a lesion this near to one still belongs to it. A larger lesion
@@ -52,12 +50,6 @@ class _Region:
     tooth: Tooth | None = None
 
 
-def reading_area(teeth: Array, frame: CanonicalFrame, units: Sequence[float]) -> Array:
-    """A rectangle of that many units of the frame, at the height of the bite and around the rectangle of the teeth."""
-    middle = np.array([rectangle_middles(teeth)[0], frame.to_image(np.array([0, -10.0]))[1]])
-    return np.asarray(np.r_[middle - frame.scale * units / 2, middle + frame.scale * units / 2])
-
-
 def owner[Key](lesion: Mask, outlines: Mapping[Key, Mask], frame: CanonicalFrame) -> Key | None:
     """The tooth that holds most of the lesion, or else the nearest, if half of the lesion is near that."""
     shared = {key: lesion.shared(mask) for key, mask in outlines.items()}
@@ -84,7 +76,7 @@ def find_caries(
 ) -> None:
     """Add every lesion that the most sensitive setting shows. `masks` and `unerupted` give teeth by their IDs."""
     findings.thresholds["caries"] = model.card.thresholds["lesion"]
-    findings.accuracy["caries"] = accuracy_statement(model.card)
+    findings.accuracy["caries"] = accuracy_statement(model.card, "caries")
     if not findings.teeth:
         return
     if (pixel_mm := np.sqrt(frame.area_mm2(1))) > _COARSE_PIXEL_MM:
@@ -117,16 +109,8 @@ def _probabilities(pixels: Array, area: Array, model: Model) -> Array:
 
 def _regions(types: Array, area: Array, shape: Sequence[int], level: float) -> Iterator[_Region]:
     """Those where the probability is above `level`. A faint one is outlined at half its peak."""
-    total = types.sum(0).clip(0, 1)
-    for blob in Mask.of(total > LEAST_THRESHOLD / 2).pieces():
-        values = np.where(blob.full(total.shape), total, 0)
-        own_level = min(level, float(values.max()) / 2)
-        for piece in Mask.of(values > own_level).pieces():
-            inside = piece.full(total.shape)
-            if (probability := float(np.quantile(total[inside], 0.75))) >= LEAST_THRESHOLD:
-                field = np.where(inside | (total <= own_level), total, 0).astype(np.float32)
-                if (mask := mask_above(field, own_level, area, shape)).area:
-                    yield _Region(probability, CARIES_TYPES[types[:, inside].sum(1).argmax()], mask)
+    for probability, mask, cells in blobs(types.sum(0).clip(0, 1), area, shape, level):
+        yield _Region(probability, CARIES_TYPES[types[:, *cells.slices][:, cells.block].sum(1).argmax()], mask)
 
 
 def _by_tooth(region: _Region, outlines: Mapping[Tooth, Mask], frame: CanonicalFrame) -> list[_Region]:

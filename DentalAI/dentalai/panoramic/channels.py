@@ -1,6 +1,7 @@
 """What each output of the panoramic models means."""
 
 from dentalai import teeth
+from dentalai.terminology import APICAL_LESION
 
 #: The tooth model's classes: each place in `teeth.BOTH_ARCHES`, and last a primary tooth.
 TOOTH_CLASSES = (*map(str, teeth.BOTH_ARCHES), "primary")
@@ -13,5 +14,4 @@ RESTORATIONS = ("filling", "bridge", "implant")
 
 CARIES_TYPES = ("occlusal", "proximal", "cervical")
 
-APICAL_LESION = "apical_periodontitis"
 CONDITIONS = ("crown", "root_canal_filling", "orthodontic_device", APICAL_LESION)

@@ -11,10 +11,10 @@ from dentalai.geometry import Array, rectangle_union
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.resampling import mask_above, resampled, standardised
 from dentalai.models.runtime import Model
-from dentalai.panoramic.accuracy import accuracy_statement
-from dentalai.panoramic.caries import LEAST_THRESHOLD, reading_area
-from dentalai.panoramic.channels import APICAL_LESION
-from dentalai.radiographs.canonical_frame import CanonicalFrame
+from dentalai.radiographs.accuracy import accuracy_statement
+from dentalai.radiographs.canonical_frame import CanonicalFrame, reading_area
+from dentalai.radiographs.lesions import LEAST_THRESHOLD
+from dentalai.terminology import APICAL_LESION
 
 #: Single crowns are few among the labels, so the network is less sure of them.
 _CROWN_LEVEL = 0.15
@@ -56,7 +56,7 @@ def find_apical_lesions(
         findings.not_assessed.append("Apical lesions in a child: the open end of a growing root looks like one.")
         return
     findings.thresholds[APICAL_LESION] = model.card.thresholds["lesion"]
-    findings.accuracy[APICAL_LESION] = accuracy_statement(model.card)
+    findings.accuracy[APICAL_LESION] = accuracy_statement(model.card, APICAL_LESION)
     field, lesions = conditions.probabilities[APICAL_LESION], dict[Tooth, tuple[float, Mask]]()
     outlines = {tooth: masks[tooth.id] for tooth in findings.teeth}
     damaged = {fdi for one in findings.listed if one.concept != "orthodontic_device" for fdi in one.numbers}

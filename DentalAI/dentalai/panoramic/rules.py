@@ -11,11 +11,11 @@ from dentalai.geometry import Array
 from dentalai.imaging.masks import Mask
 from dentalai.panoramic import canines, impactions, restorations
 from dentalai.panoramic.caries import owner
-from dentalai.panoramic.channels import APICAL_LESION
 from dentalai.panoramic.conditions import apex_owner
 from dentalai.radiographs.canonical_frame import CanonicalFrame
-from dentalai.radiographs.rules import Rule, measure_areas
+from dentalai.radiographs.rules import Rule, bound_teeth, measure_areas
 from dentalai.radiographs.surfaces import site_on
+from dentalai.terminology import APICAL_LESION
 
 # The least height of a whole tooth, in units of the frame.
 _WHOLE = 52
@@ -27,11 +27,6 @@ def frame_of(findings: RadiographFindings) -> CanonicalFrame:
 
 def numbered(findings: RadiographFindings, masks: Mapping[str, Mask]) -> dict[int, Mask]:
     return {tooth.fdi: masks[tooth.id] for tooth in findings.teeth if tooth.fdi and tooth.id in masks}
-
-
-def bound_teeth(findings: RadiographFindings, masks: Mapping[str, Mask]) -> None:
-    for tooth in (tooth for tooth in findings.teeth if tooth.id in masks):
-        tooth.rectangle = masks[tooth.id].rectangle.tolist()
 
 
 def relate_impactions(findings: RadiographFindings, masks: Mapping[str, Mask], pixels: Array | None = None) -> None:

@@ -1,43 +1,64 @@
 """An intraoral radiograph, or a mounted set of them, in; findings out."""
 
-import numpy as np
-from scipy import special
+from collections.abc import Sequence
+from functools import reduce
 
-from dentalai.errors import WrongImageError
-from dentalai.findings import Finding
+import numpy as np
+
+from dentalai.errors import DentalAIError, WrongImageError
+from dentalai.findings import Finding, RadiographFindings
 from dentalai.findings.result import RadiographResult, Result
 from dentalai.geometry import Array
 from dentalai.imaging.masks import Mask
-from dentalai.imaging.resampling import resampled, standardised, whole
-from dentalai.models.runtime import Model, Models
-from dentalai.models.tasks import tasks_of
-from dentalai.periapical.classes import CLASSES
-from dentalai.periapical.rules import apply_rules
+from dentalai.models.card import Card
+from dentalai.models.runtime import Models
+from dentalai.models.tasks import USED_BY, tasks_of
+from dentalai.periapical import numbering, outlines, rules
+from dentalai.periapical.classes import BACKGROUND, CARIES, WITH_CARIES
+from dentalai.periapical.films import Film, across
+from dentalai.periapical.lesions import find_lesions, relate_lesions
+from dentalai.periapical.prediction import ClassMaps, ToothMaps
+from dentalai.periapical.restorations import find_restorations
 from dentalai.radiograph import Radiograph
 from dentalai.radiographs import classifier
+from dentalai.radiographs.accuracy import accuracy_statement
 from dentalai.radiographs.calibration import drop_if_impossible
 from dentalai.radiographs.mounts import MOST_IMAGES, films_in
 from dentalai.radiographs.preparation import new_findings
+from dentalai.radiographs.rules import bound_teeth
 from dentalai.radiographs.structures import add_structures
-from dentalai.terminology import CONCEPTS, INTRAORAL
+from dentalai.terminology import APICAL_LESION, CONCEPTS, INTRAORAL
 
-TASK = "intraoral"
-TASKS = (classifier.TASK, TASK)
+TASK, TEETH_TASK = "intraoral", "intraoral-teeth"
+TASKS = USED_BY["periapical"]
 
 _NOT_INTRAORAL = "it does not look like a periapical or bitewing radiograph"
 # The model outlines real teeth alike in every turn, and other things differently in each. For each of these
 # probabilities that the classifier gives, the turns must agree at least this well.
 _LEAST_AGREEMENT = ((0.8, 0.98, 0.99), (0.75, 0.55, 0.0))
-# Labels are decided on a grid no finer than this, which is far finer than the model's.
-_FINEST = 1100
+#: The class that each kind of lesion lies in, and the score from which one is listed if a card gives none.
+_LESIONS, _USUAL_THRESHOLD = {CARIES: "tooth", APICAL_LESION: "bone"}, 0.5
 
 
-def analyse(radiograph: Radiograph, *, models: Models | None = None, anyway: bool = False) -> RadiographResult:
-    """Outline each class that the model has.
+def analyse(
+    radiograph: Radiograph, *, models: Models | None = None, anyway: bool = False, region: str | None = None
+) -> RadiographResult:
+    """Outline the classes and the single teeth, chart restorations, look for lesions, and measure bone levels.
 
     `anyway` analyses an image that is not recognised as intraoral. Pass the same `models` again to keep them loaded.
+    `region`, such as `lower left` or `right bitewing`, numbers the teeth of a single image.
     """
-    return analyse_prepared(classifier.PreparedRadiograph(radiograph, models), anyway=anyway)
+    places = numbering.places_in(region) if region else ()
+    result = analyse_prepared(classifier.PreparedRadiograph(radiograph, models), anyway=anyway)
+    if not places:
+        return result
+    film, *others = Film.all_of(result.findings)
+    if others:
+        raise DentalAIError(f"it is a set of {len(others) + 1} images, and a region can be named for one image only")
+    renamed = numbering.name_region(film, places)
+    masks = {renamed.get(old, old): mask for old, mask in result.masks.items()}
+    rules.apply_rules(result.findings, masks)
+    return Result(result.findings, radiograph, masks)
 
 
 def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -> RadiographResult:
@@ -47,11 +68,9 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
         raise WrongImageError(_NOT_INTRAORAL)
     probability = float(np.mean([one.probability for _, one in images])) if images else 0.0
     films = [(rectangle, one.negative) for rectangle, one in images] or [(prepared.rectangle, False)]
-    model, labels, agreements = models[TASK], np.zeros(pixels.shape, np.uint8), []
-    for (x0, y0, x1, y1), negative in films:
-        turns = _quarter_turns(-pixels[y0:y1, x0:x1] if negative else pixels[y0:y1, x0:x1], model)
-        labels[y0:y1, x0:x1] = _labels(turns.mean(0), (y1 - y0, x1 - x0))
-        agreements.append(_agreement(turns))
+    views = [-pixels[y0:y1, x0:x1] if negative else pixels[y0:y1, x0:x1] for (x0, y0, x1, y1), negative in films]
+    classes = [ClassMaps.of(view, models[TASK]) for view in views]
+    agreements = [maps.agreement for maps in classes]
     if not images or np.mean(agreements) < np.interp(probability, *_LEAST_AGREEMENT):
         if not anyway:
             raise WrongImageError(_NOT_INTRAORAL)
@@ -62,19 +81,86 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
     findings.images = [rectangle.tolist() for rectangle, _ in films]
     drop_if_impossible(findings)
 
-    drawn = model.card.thresholds.get("drawn", model.card.classes[1:])
-    masks = {name: mask for name in drawn if (mask := Mask.of(labels == model.card.classes.index(name))).area}
-    findings.items = [Finding(id=name, concept=name) for name in masks]
+    card = models[TASK].card
+    drawn = card.thresholds.get("drawn", card.classes[1:])
+    masks = _add_outlines(findings, classes, [ToothMaps.of(view, models[TEETH_TASK]) for view in views], drawn)
+    _number(findings, radiograph)
+    for concept in (concept for concept in _LESIONS if concept in drawn):
+        _add_lesions(findings, concept, classes, masks, card)
     installed = [task.id for task in tasks_of("segmentation", INTRAORAL) if task.id in models]
     for task in installed:
         masks.update(add_structures(findings, pixels, films, models[task]))
         drawn = [*drawn, *models[task].card.classes]
-    apply_rules(findings, masks)
-    if others := [CONCEPTS[name].name.lower() for name in CLASSES if name not in drawn]:
+    rules.apply_rules(findings, masks)
+    if others := [CONCEPTS[name].name.lower() for name in WITH_CARIES if name not in drawn]:
         findings.not_assessed.append(f"{', '.join(others).capitalize()}.")
-    findings.not_assessed.append("Tooth numbers and caries.")
+    findings.not_assessed.append("Tooth germs, apical lesions of primary teeth, and bone levels that are hidden.")
     findings.models, findings.device = models.describe([*TASKS, *installed]), models.device([*TASKS, *installed])
     return Result(findings, radiograph, masks)
+
+
+def _add_outlines(
+    findings: RadiographFindings, classes: Sequence[ClassMaps], singles: Sequence[ToothMaps], drawn: Sequence[str]
+) -> dict[str, Mask]:
+    """Of the classes and the single teeth. A lesion counts as what it lies in until it has been scored."""
+    shape, masks = findings.size[::-1], dict[str, Mask]()
+    pieces: dict[str, list[Mask]] = {}
+    for rectangle, own, tooth_maps in zip(map(np.array, findings.images), classes, singles, strict=True):
+        merged = {name: values for name, values in own.probabilities.items() if name not in _LESIONS}
+        for lesion in _LESIONS.keys() & own.probabilities.keys():
+            around = _LESIONS[lesion] if _LESIONS[lesion] in merged else BACKGROUND
+            merged[around] = merged[around] + own.probabilities[lesion]
+        found = {
+            name: mask for name, mask in outlines.class_outlines(merged, rectangle, shape).items() if name in drawn
+        }
+        for name, mask in {**found, **outlines.tooth_parts(tooth_maps, rectangle, shape)}.items():
+            pieces.setdefault(name, []).extend([mask] if mask.area else [])
+        single = list(outlines.single_teeth(tooth_maps, rectangle, shape))
+        for tooth, mask in sorted(single, key=lambda pair: _reading_order(pair[0].rootward, pair[1])):
+            tooth.id = f"unnumbered_{len(findings.teeth) + 1}"
+            findings.teeth.append(tooth)
+            masks[tooth.id] = mask
+    united = {name: reduce(Mask.union, own) for name, own in pieces.items() if own}
+    findings.items = [Finding(id=name, concept=name) for name in united]
+    bound_teeth(findings, masks)
+    rules.find_contacts(findings, united | masks)
+    return united | masks
+
+
+def _reading_order(rootward: list[float], mask: Mask) -> tuple[bool, float]:
+    """The upper row from left to right, and then the lower one."""
+    return rootward[1] > 0, float(np.abs(across(np.array(rootward))) @ (mask.rectangle[:2] + mask.rectangle[2:]))
+
+
+def _number(findings: RadiographFindings, radiograph: Radiograph) -> None:
+    """What the file states of a whole picture says nothing of each image that is mounted in it."""
+    for film in Film.all_of(findings):
+        numbering.orient_by_types(film)
+        stated = [one for one in radiograph.regions if film.holds(np.tile(one.middle * np.array(findings.size), 2))]
+        if len(stated) == 1 and (len(findings.images) == 1 or stated[0].is_mounted):
+            numbering.number_as_stated(film, stated[0].places)
+
+
+def _add_lesions(
+    findings: RadiographFindings, concept: str, classes: Sequence[ClassMaps], masks: dict[str, Mask], card: Card
+) -> None:
+    """Those that are listed are taken out of the class that they lie in."""
+    findings.thresholds[concept] = card.thresholds.get(concept, _USUAL_THRESHOLD)
+    findings.accuracy[concept] = accuracy_statement(card, concept)
+    find_restorations(findings, masks)
+    films = zip(Film.all_of(findings), classes, strict=True)
+    found = [one for film, maps in films for one in find_lesions(film, concept, maps.probabilities[concept], masks)]
+    for number, lesion in enumerate(sorted(found, key=lambda lesion: -lesion.score), 1):
+        lesion.id = f"{concept}_{number}"
+        findings.items.append(lesion)
+    relate_lesions(findings, masks)
+    if listed := [Mask.decoded(lesion.mask) for lesion in found if findings.is_listed(lesion)]:
+        together, around = reduce(Mask.union, listed), _LESIONS[concept]
+        if around in masks and (rest := masks[around].without(together)).area:
+            masks[around] = rest
+        if concept == APICAL_LESION:  # it is one of the classes too
+            masks[concept] = together
+            findings.items.append(Finding(id=concept, concept=concept))
 
 
 def _intraoral_images(prepared: classifier.PreparedRadiograph) -> list[tuple[Array, classifier.Classification]]:
@@ -87,27 +173,3 @@ def _intraoral_images(prepared: classifier.PreparedRadiograph) -> list[tuple[Arr
         if np.mean([one.view == "intraoral" for one in classifications]) > 0.5:
             return list(zip(films, classifications, strict=True))
     return [(prepared.rectangle, prepared.classification)] if prepared.classification.view == "intraoral" else []
-
-
-def _quarter_turns(pixels: Array, model: Model) -> Array:
-    """Each class's probability in each of four quarter turns, so that the way that the sensor lay does not matter."""
-    view = standardised(resampled(pixels, whole(pixels), model.card.preprocessing["size"]))
-    logits = model(np.stack([np.rot90(view, turn) for turn in range(4)])[:, None])
-    return np.array([np.rot90(special.softmax(one, 0), -turn, (1, 2)) for turn, one in enumerate(logits)])
-
-
-def _agreement(turns: Array) -> float:
-    """The share of what any turn outlines that all of them outline."""
-    foreground = 1 - turns[:, 0]
-    return float(foreground.min(0).sum() / max(foreground.max(0).sum(), 1e-6))
-
-
-def _labels(probabilities: Array, shape: tuple[int, int]) -> Array:
-    size = np.minimum(shape[::-1], _FINEST).tolist()
-    best, labels = np.zeros(size[::-1], np.float32), np.zeros(size[::-1], np.uint8)
-    for index in np.unique(probabilities.argmax(0)):
-        probability = resampled(probabilities[index], whole(probabilities[index]), size)
-        labels[probability > best] = index
-        np.maximum(best, probability, out=best)
-    rows, columns = (((np.arange(n) + 0.5) * m / n).astype(int) for n, m in zip(shape, labels.shape, strict=True))
-    return np.asarray(labels.take(rows, 0).take(columns, 1))

@@ -110,5 +110,7 @@ def _resorption(rng: np.random.Generator, dentition: Dentition, jaw: teeth.Jaw) 
     span = ndimage.gaussian_filter1d((empty & ~thirds).astype(float), 1.2, mode="nearest")
     lost = rng.uniform(0.5, 2) + rng.exponential(0.8) + rng.normal(0, 0.4, 16)
     lost += empty * (rng.uniform(0, 2.5, 16) + rng.uniform(0, 11) * span**2) * np.where(thirds, 0.5, 1)
+    if dentition.bone_loss_mm:
+        lost += (dentition.bone_loss_mm * rng.gamma(4, 0.25, 16)).clip(None, 7)
     half_width = 0.45 * breadths + rng.uniform(0.1, 1.4) + rng.uniform(0, 1.2) * (breadths > 9)
     return lost, half_width * np.where(empty & ~thirds, rng.uniform(0.25, 0.95) * rng.normal(1, 0.1, 16), 1)

@@ -41,6 +41,8 @@ class Traits:
     #: The displacement of each impacted upper canine toward the lip in mm; negative is palatal.
     impacted: dict[int, float] | None = None
     braces: bool | None = None
+    #: How far periodontitis has lowered the crests on average.
+    bone_loss_mm: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +91,7 @@ class Dentition:
     opening_mm: float
     #: The 4x4 motion of the lower jaw from the closed bite.
     lower_pose: Array
+    bone_loss_mm: float
 
     def with_lower_jaw_at(self, pose: Array) -> Dentition:
         motion = pose @ np.linalg.inv(self.lower_pose)
@@ -123,7 +126,7 @@ def random_dentition(rng: np.random.Generator, traits: Traits, shape_for: ShapeS
     present += [_forming(rng, sites[fdi], shape_for, years) for fdi, years in waiting.items() if fdi not in absent]
     grown = {fdi: site for fdi, site in sites.items() if fdi not in waiting and fdi not in primary}
     present += _grown(rng, grown, absent, traits, shape_for, child)
-    return Dentition(sites, present, scale, float(opening), np.eye(4)).with_lower_jaw_at(pose)
+    return Dentition(sites, present, scale, float(opening), np.eye(4), traits.bone_loss_mm).with_lower_jaw_at(pose)
 
 
 def _absent(rng: np.random.Generator, child: bool) -> frozenset[int]:

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from dentalai.geometry import Array, Grid
-from dentalai.periapical.classes import CLASSES
+from dentalai.periapical.classes import WITH_CARIES
 
 #: The value of each class in `Tissues.parts`.
-PART = {name: np.uint8(value) for value, name in enumerate(CLASSES, 1)}
+PART = {name: np.uint8(value) for value, name in enumerate(WITH_CARIES, 1)}
 
 
 @dataclass
@@ -19,7 +19,7 @@ class Tissues:
     density: Array
     #: One more than the index in `Dentition.teeth` of the tooth in each voxel, else 0.
     labels: Array
-    #: One more than the index in `CLASSES` of what each voxel holds, else 0.
+    #: The entry in `PART` of what each voxel holds, else 0.
     parts: Array
     air: float
     #: The share of each voxel that the jaws, canals, sinuses and pulp fill, by concept. One out of view is left out.

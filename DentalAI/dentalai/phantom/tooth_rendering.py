@@ -161,7 +161,7 @@ def _tooth_density(
         hole = np.max([_cavity(rng, at, teeth.is_anterior(tooth.fdi)) for _ in range(rng.integers(1, 3))], axis=0)
         filled = rng.uniform(1.7, look.metal) if tooth.restoration == "filling" else rng.uniform(-0.3, 0.5)
         value += cover(hole, edge) * (filled - value)
-        part[(hole > 0) & (tooth.restoration == "filling")] = PART["filling"]
+        part[hole > 0] = PART["filling" if tooth.restoration == "filling" else "caries"]
         pulp_share *= 1 - cover(hole, edge)
     return np.asarray(value), part, pulp_share
 

@@ -5,7 +5,7 @@ Its origin lies between the central incisors, x runs to the image's right and y 
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -72,3 +72,9 @@ class CanonicalFrame:
 
     def from_image(self, points: Array) -> Array:
         return np.asarray((np.reshape(points, (-1, 2)) - self.origin) / self.scale).reshape(np.shape(points))
+
+
+def reading_area(around_teeth: Array, frame: CanonicalFrame, units: Sequence[float]) -> Array:
+    """A rectangle of that many units of the frame, at the height of the bite and around the rectangle of the teeth."""
+    middle = np.array([rectangle_middles(around_teeth)[0], frame.to_image(np.array([0, -10.0]))[1]])
+    return np.asarray(np.r_[middle - frame.scale * units / 2, middle + frame.scale * units / 2])

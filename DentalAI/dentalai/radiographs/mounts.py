@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy import ndimage
 from dentalai.errors import DentalAIError
 from dentalai.geometry import Array, rectangle_union
 from dentalai.imaging.validation import check_pixels
-from dentalai.radiograph import Radiograph
+from dentalai.radiograph import Radiograph, StatedRegion
 
 MOST_IMAGES = 32
 _CELLS = 700
@@ -27,14 +28,16 @@ def mounted(images: Sequence[Radiograph]) -> Radiograph:
     if len(images) > MOST_IMAGES:
         raise DentalAIError(f"a set may have {MOST_IMAGES} images, and this has {len(images)}")
     check_pixels(shape)
-    mount = np.zeros(shape, np.uint16)
+    mount, regions = np.zeros(shape, np.uint16), []
     for index, image in enumerate(images):
         top, left = gap + np.array(divmod(index, across)) * (rows + gap, columns + gap)
         pixels = np.nan_to_num(image.pixels.astype(np.float32))
         pixels = 2000 + (pixels - pixels.min()) * (63000 / (np.ptp(pixels) or 1))
         mount[top : top + pixels.shape[0], left : left + pixels.shape[1]] = pixels
+        y, x = ((top, left) + np.array(pixels.shape) / 2) / shape
+        regions += [StatedRegion(one.places, (float(x), float(y)), is_mounted=True) for one in image.regions]
     alike = all(image.calibrated and np.allclose(image.spacing, images[0].spacing) for image in images)
-    return Radiograph.of(mount, images[0].spacing if alike else 1.0, calibrated=alike)
+    return replace(Radiograph.of(mount, images[0].spacing if alike else 1.0, calibrated=alike), regions=tuple(regions))
 
 
 def films_in(pixels: Array) -> list[Array]:

@@ -9,6 +9,11 @@ from dentalai.imaging.masks import Mask
 Rule = Callable[[RadiographFindings, Mapping[str, Mask]], None]
 
 
+def bound_teeth(findings: RadiographFindings, masks: Mapping[str, Mask]) -> None:
+    for tooth in (tooth for tooth in findings.teeth if tooth.id in masks):
+        tooth.rectangle = masks[tooth.id].rectangle.tolist()
+
+
 def measure_areas(findings: RadiographFindings, masks: Mapping[str, Mask]) -> None:
     for finding in (one for one in findings.items if not isinstance(one, Mark | Restoration)):
         if mask := Mask.decoded(finding.mask) if finding.mask else masks.get(finding.id):

@@ -28,11 +28,17 @@ def site_on(tooth: Array, lesion: Array, jaw: teeth.Jaw, *, left: bool, front: b
     if axis @ toward_bite < 0.7:  # a stump or a short molar is wider than it is long
         axis = toward_bite
     distal = np.array([axis[1], -axis[0]]) * np.sign(axis[1]) * (1 if left else -1)
-    top = (tooth @ axis).max()
-    crown = tooth[top - tooth @ axis < _CROWN] @ distal
-    depth = top - lesion.mean(0) @ axis
-    aside = (lesion.mean(0) @ distal - (crown.max() + crown.min()) / 2) / max(np.ptp(crown) / 2, 1)
-    side = "distal" if aside > 0 else "mesial"
+    to_crown = np.array([distal, -axis]).T
+    return site_in_crown(tooth @ to_crown, lesion @ to_crown, ("mesial", "distal"), front=front)
+
+
+def site_in_crown(tooth: Array, lesion: Array, sides: tuple[str, str], *, front: bool) -> LesionSite:
+    """The points are in units of the frame: from the first of `sides` toward the second, and toward the roots."""
+    top = tooth[:, 1].min()
+    crown = tooth[tooth[:, 1] - top < _CROWN, 0]
+    depth = lesion[:, 1].mean() - top
+    aside = (lesion[:, 0].mean() - (crown.max() + crown.min()) / 2) / max(np.ptp(crown) / 2, 1)
+    side = sides[int(aside > 0)]
     if depth > _NECK:
         return LesionSite("cervical", side if abs(aside) > 0.35 else "buccal or lingual")
     if abs(aside) > (0.25 if front else 0.42):

@@ -4,6 +4,7 @@ import shutil
 import sys
 from collections.abc import Callable, Iterable
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,11 @@ class WorkerSlot:
             raise DentalAIError(f"{self._busy}; wait for it, or cancel it")
         self._job = Job(self.worker, request, finish, prepare)
         return self._job
+
+    def warm_up(self, *analyses: str) -> None:
+        """Let the child get ready for them while the user chooses an image. It installs nothing."""
+        if find_spec("openvino") and not (self._job and self._job.is_running):
+            self.worker.send({"action": "warm_up", "analyses": analyses})
 
     def cancel(self) -> None:
         if self._job:

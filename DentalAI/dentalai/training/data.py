@@ -149,7 +149,7 @@ def _held(case: Case | ScanCase, source: Source, recipe: Recipe) -> Case | Align
         return StructureScan.of(case, recipe.preprocessing["voxel_mm"])
     if isinstance(case, ScanCase):
         return AlignedScan.of(case, min(recipe.preprocessing.get("voxel_mm", 0.5), 1.0))
-    if not _reads_whole(source, recipe) or source.generate:
+    if not _reads_whole(source, recipe) or source.generate or task_named(recipe.task).type.startswith("intraoral"):
         return case
     size = np.minimum(case.pixels.shape[::-1], np.multiply(recipe.preprocessing["size"], 1.3)).astype(int)
     small = case.reframed(whole(case.pixels), size.tolist())

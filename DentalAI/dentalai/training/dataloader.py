@@ -1,6 +1,5 @@
 """Batches of samples, made ahead of time in other processes."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -12,6 +11,7 @@ from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 from dentalai.datasets.augmentation.cbct import Sample
 from dentalai.datasets.training_data import TrainingData
 from dentalai.models.tasks import task_named
+from dentalai.system.cores import cores
 from dentalai.terminology import CBCT
 from dentalai.training.distributed import ProcessGroup
 from dentalai.training.losses import Batch
@@ -45,12 +45,6 @@ def batches(
         next(iter(stream))  # so that the cases are prepared once, and not by each worker
     # A forked process would inherit the locks of the runtimes' threads.
     return iter(DataLoader(stream, size, num_workers=workers, prefetch_factor=4, multiprocessing_context="spawn"))
-
-
-def cores() -> int:
-    """This process's share of the machine's."""
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(1, usable // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
 
 
 def default_workers(group: ProcessGroup) -> int:

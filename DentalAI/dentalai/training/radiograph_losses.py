@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from dentalai.panoramic.channels import UNERUPTED
+from dentalai.periapical.classes import ROOTWARD, TOOTH_MAPS, TYPE
 from dentalai.radiographs import channels
 from dentalai.training.losses import Batch, dice_loss
 
@@ -114,3 +115,19 @@ def intraoral(network: Any, batch: Batch) -> dict[str, Tensor]:
     known = sure + 1 - allowed.mean(0)
     hit, sizes = (probabilities * sure).flatten(0, 2).sum(0), (probabilities * known + sure).flatten(0, 2).sum(0)
     return {"entropy": entropy, "dice": (1 - (2 * hit + 1) / (sizes + 1))[1:].mean()}
+
+
+def single_teeth(network: Any, batch: Batch) -> dict[str, Tensor]:
+    """Of an intraoral image. Each output counts only where its label is known."""
+    outputs, maps, known = network(batch["image"]).float(), batch["maps"].float(), batch["known"].float()
+    logits, rootward, types = outputs[:, : len(TOOTH_MAPS)], batch["rootward"].float(), batch["type"].long()
+    entropy = F.binary_cross_entropy_with_logits(logits, maps, known, reduction="none").sum((0, 2, 3))
+    has_direction = rootward.abs().sum(1) > 0
+    off = (outputs[:, ROOTWARD] - rootward).square().sum(1) * has_direction
+    wrong = F.cross_entropy(outputs[:, TYPE], types, ignore_index=-1, reduction="sum", label_smoothing=0.02)
+    return {
+        **dict(zip(TOOTH_MAPS, 2 * entropy / known.sum((0, 2, 3)).clamp(min=1), strict=True)),
+        "dice": dice_loss(logits[:, 0].sigmoid() * known[:, 0], maps[:, 0] * known[:, 0]),
+        "rootward": 0.5 * off.sum() / has_direction.sum().clamp(min=1),
+        "type": 0.3 * wrong / (types >= 0).sum().clamp(min=1),
+    }

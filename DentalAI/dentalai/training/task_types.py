@@ -24,7 +24,7 @@ from dentalai.datasets.samplers import caries as caries_samplers
 from dentalai.errors import DentalAIError
 from dentalai.models.tasks import Task, TaskType, task_named
 from dentalai.panoramic import channels as panoramic
-from dentalai.periapical.classes import BACKGROUND, CLASSES, IN_TOOTH
+from dentalai.periapical.classes import BACKGROUND, CLASSES, IN_TOOTH, TOOTH_OUTPUTS, WITH_CARIES
 from dentalai.radiographs import channels as image_types
 from dentalai.terminology import CBCT
 from dentalai.training import losses, radiograph_losses
@@ -126,6 +126,14 @@ _FIXED: dict[TaskType, TrainingSetup] = {
         radiograph_losses.conditions,
         needs_teeth=True,
     ),
+    "intraoral_teeth": TrainingSetup(
+        "fpn",
+        {"outputs": len(TOOTH_OUTPUTS)},
+        TOOTH_OUTPUTS,
+        intraoral.single_tooth_samples,
+        radiograph_losses.single_teeth,
+        needs_teeth=True,
+    ),
     "image_type": TrainingSetup(
         "fpn",
         {"outputs": image_types.SURVEY_OUTPUTS},
@@ -161,8 +169,8 @@ def _usual_setup(task: Task, classes: tuple[str, ...]) -> TrainingSetup:
     if task.type == "segmentation":
         return _segmentation(task, tuple(map(structure_label, classes)) or task.classes)
     if task.type == "intraoral_classes":
-        if classes and ("tooth" not in classes or not set(classes) <= set(CLASSES)):
-            raise DentalAIError(f"the `classes` of {task.id} are tooth, and any others of {', '.join(CLASSES)}")
+        if classes and ("tooth" not in classes or not set(classes) <= set(WITH_CARIES)):
+            raise DentalAIError(f"the `classes` of {task.id} are tooth, and any others of {', '.join(WITH_CARIES)}")
         return _intraoral(classes or CLASSES)
     if task.type == "tooth_outlines":
         if not set(classes) <= set(IN_TOOTH):

@@ -24,8 +24,10 @@ from dentalai.models.export import write_model
 from dentalai.models.runtime import Models, network_runner
 from dentalai.models.store import folder_of
 from dentalai.models.tasks import task_named
+from dentalai.periapical.classes import CLASSES
 from dentalai.system import atomic
-from dentalai.terminology import CBCT, CONCEPTS, GROUPS
+from dentalai.system.cores import cores
+from dentalai.terminology import CBCT, CONCEPTS, GROUPS, INTRAORAL
 from dentalai.training import dataloader
 from dentalai.training.data import DataSplit, load_data, pseudo_labelled
 from dentalai.training.distributed import ProcessGroup, process_group
@@ -39,6 +41,8 @@ from dentalai.training.task_types import input_shape, setup_of
 #: Takes each step's progress, and each remark as text.
 Report = Callable[[Progress | str], None]
 _VALIDATION_BATCHES = 6
+#: With this many cases, a model that starts from another learns its batch normalisation anew.
+_MANY_CASES = 300
 
 
 def check(plan: Plan) -> list[str]:
@@ -89,7 +93,7 @@ def train(plan: Plan, report: Report = print, recipe: Recipe | None = None) -> C
             group,
             checkpoint,
             fingerprints=split.fingerprints,
-            fine_tunes=bool(parent),
+            fine_tunes=bool(parent) and len(split.fingerprints) < _MANY_CASES,
             report=report,
         )
         with _workers(plan, group) as workers:
@@ -130,7 +134,7 @@ def _structures_in(recipe: Recipe, split: DataSplit) -> list[str]:
     """The labels that no other task is for; if there are none, all of them."""
     labels = split.training.labels
     modality = task_named(recipe.task).modalities[0]
-    known = {*map(structure_label, KNOWN[modality])}
+    known = {*map(structure_label, CLASSES if modality == INTRAORAL else KNOWN[modality])}
     known |= {one.id for one in CONCEPTS.values() if modality == CBCT and one.group != GROUPS[0]}
     return sorted(required(list(labels - known or labels), "labelled structure"))
 
@@ -158,7 +162,7 @@ def _workers(plan: Plan, group: ProcessGroup) -> Iterator[int]:
     """How many processes make samples. Torch leaves them their cores."""
     workers = dataloader.default_workers(group) if plan.workers is None else plan.workers
     threads = torch.get_num_threads()
-    torch.set_num_threads(max(1, min(threads, dataloader.cores() - workers)))
+    torch.set_num_threads(max(1, min(threads, cores() - workers)))
     try:
         yield workers
     finally:

@@ -16,6 +16,7 @@ from dentalai.ui.widgets import Widget
 
 class CbctPanel(DetectPanel):
     results: ResultsSection
+    ANALYSES = ("volume",)
 
     def __init__(self, layout: Widget, logic: Any) -> None:
         super().__init__(logic, ["vtkMRMLScalarVolumeNode"], self._detect)

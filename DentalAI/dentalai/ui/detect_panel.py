@@ -3,14 +3,14 @@
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 import slicer
 
 from dentalai import teeth
 from dentalai.errors import DentalAIError, MultipleImagesError
 from dentalai.models.cuda import has_driver
-from dentalai.scene import installation
+from dentalai.scene import installation, workers
 from dentalai.system.settings import notation
 from dentalai.ui import widgets
 from dentalai.ui.export_choices import ExportChoices
@@ -27,6 +27,8 @@ class Results(Protocol):
 
 class DetectPanel:
     results: Results
+    #: Those of `models.tasks.USED_BY` that its Detect button runs by default.
+    ANALYSES: ClassVar[tuple[str, ...]]
 
     def __init__(self, logic: Any, node_types: list[str], detect: Callable[[], None]) -> None:
         self._logic, self._workspace = logic, logic.workspace
@@ -84,6 +86,7 @@ class DetectPanel:
         self.refresh()
 
     def enter(self) -> None:
+        workers.quick().warm_up(*self.ANALYSES)
         if self._workspace.shown:
             widgets.guarded(self._workspace.shown.remeasure)()
 

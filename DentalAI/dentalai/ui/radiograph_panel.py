@@ -12,6 +12,7 @@ from dentalai.ui.widgets import Widget
 
 class RadiographPanel(DetectPanel):
     results: RadiographResults
+    ANALYSES = ("panoramic", "periapical")
 
     def __init__(self, layout: Widget, logic: Any) -> None:
         super().__init__(logic, ["vtkMRMLScalarVolumeNode", "vtkMRMLVectorVolumeNode"], self._detect)

@@ -4,6 +4,7 @@ import qt
 
 from dentalai import teeth
 from dentalai.findings.entries import Entry
+from dentalai.periapical.numbering import REGIONS
 from dentalai.scene.radiograph.workspace import RadiographWorkspace
 from dentalai.ui import widgets
 from dentalai.ui.chart_section import ChartSection
@@ -18,9 +19,12 @@ class RadiographResults(ChartSection):
         self.sensitivity = Sensitivity(workspace)
         self.unerupted, self.lines = qt.QCheckBox("Has not erupted"), qt.QCheckBox("Axes and lines")
         self.unerupted.clicked.connect(widgets.guarded(self._set_unerupted))
-        self.lines.setToolTip("Drag the end of a line, and the angles follow.")
+        self.lines.setToolTip("Drag the end of a line, and its measurements follow.")
         self.lines.clicked.connect(widgets.guarded(self._show_lines))
         self._corrections = widgets.row(self.number_choice, self.renumber_button, self.delete_button)
+        self.region_choice, self.image_choice = widgets.choice(list(map(str.capitalize, REGIONS))), widgets.choice()
+        self.region_button = widgets.button("Number", self._name_region, "Number the teeth as those of this region.")
+        self._region = widgets.row(self.image_choice, self.region_choice, self.region_button, even=True)
         self._tools = widgets.row(self.outline_button, self.lines, self.unerupted, even=True)
         self.line_button = widgets.button("Known length", self._show_line, "Drag this line onto a ball or an implant.")
         self.length = qt.QDoubleSpinBox()
@@ -32,6 +36,7 @@ class RadiographResults(ChartSection):
         for widget in (
             self.result_choice,
             self.summary,
+            self._region,
             self.chart.widget,
             self.findings.widget,
             self.details,
@@ -46,20 +51,20 @@ class RadiographResults(ChartSection):
     def refresh(self) -> None:
         tooth, result = self._show_chart(), self._workspace.shown
         panoramic = result is not None and result.findings.kind == "panoramic"
-        for widget in (
-            self.chart.widget,
-            self.details,
-            self._corrections,
-            self.lines,
-            self.unerupted,
-        ):
-            widget.setVisible(panoramic)
+        found = result.findings.teeth if result else []
+        for widget in (self.details, self._corrections, self.lines):
+            widget.setVisible(panoramic or bool(found))
+        self.chart.widget.setVisible(panoramic or any(one.fdi for one in found))
+        self.unerupted.setVisible(panoramic)
+        self._region.setVisible(not panoramic and bool(found))
         self._tools.setVisible(result is not None)
         self._calibration.setVisible(result is not None)
         self.sensitivity.refresh()
         if result is None:
             return
         findings = result.findings
+        widgets.set_choices(self.image_choice, [f"Image {number + 1}" for number in range(len(findings.images))])
+        self.image_choice.setVisible(len(findings.images) > 1)
         self._corrections.setEnabled(tooth is not None)
         self.unerupted.setEnabled(tooth is not None and tooth.fdi is not None)
         self.unerupted.setChecked(tooth is not None and tooth.erupted is False)
@@ -71,7 +76,11 @@ class RadiographResults(ChartSection):
     def _go_to(self, entry: Entry) -> None:
         super()._go_to(entry)
         if result := self._workspace.shown:
-            outlined = next((one.id for one in entry.members if not one.definition.describes_tooth), None)
+            # An intraoral image's restorations and bone levels have no segments, and are shown by their teeth.
+            present = {tooth.id for tooth in result.findings.teeth}
+            carriers = [own for one in entry.members for own in one.sources if own in present]
+            own = [one.id for one in entry.members if not one.definition.describes_tooth and not one.sources[1:]]
+            outlined = next(iter(own + carriers), None)
             result.highlight(outlined)
             result.center_on(outlined, entry.places)
 
@@ -85,6 +94,11 @@ class RadiographResults(ChartSection):
             unerupted = self.unerupted.isChecked()
             result.show_lines(unerupted or result.shows_lines)
             result.set_erupted(teeth.NUMBERS[self._selected], not unerupted)
+
+    def _name_region(self) -> None:
+        if result := self._workspace.shown:
+            self._selected = None
+            result.name_region(list(REGIONS)[self.region_choice.currentIndex], self.image_choice.currentIndex + 1)
 
     def _show_lines(self) -> None:
         if result := self._workspace.shown:

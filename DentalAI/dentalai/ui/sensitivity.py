@@ -2,7 +2,7 @@
 
 import qt
 
-from dentalai.panoramic.caries import LEAST_THRESHOLD
+from dentalai.radiographs.lesions import LEAST_THRESHOLD
 from dentalai.scene.radiograph.workspace import RadiographWorkspace
 from dentalai.terminology import concept_of
 from dentalai.ui import widgets

@@ -6,6 +6,7 @@ import sys
 import tempfile
 import traceback
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,13 @@ from dentalai.worker import EVENTS_FILE
 
 
 def serve(actions: Mapping[str, Callable[..., object]]) -> None:
-    """Answer requests until the parent closes the pipe or ends. Each action takes the request's folder first."""
+    """Answer requests until the parent closes the pipe or ends. An action takes the request's folder first."""
     for line in sys.stdin:
         request = json.loads(line)
+        if "folder" not in request:  # nobody waits for it, and whatever fails will fail again when somebody does
+            with suppress(Exception):
+                actions[request.pop("action")](**request)
+            continue
         folder = Path(request.pop("folder"))
         tempfile.tempdir = str(folder)  # the parent removes it, also after it has killed this process
         tell(folder, pid=os.getpid())

@@ -17,6 +17,7 @@ from dentalai.io import is_own_output, radiographs, scans
 from dentalai.io.corrected import read_findings, read_result
 from dentalai.io.discovery.search import ImageSource, find_images
 from dentalai.io.naming import input_name
+from dentalai.terminology import APICAL_LESION
 
 
 def labels_of(result: AnyResult) -> dict[str, str]:
@@ -35,6 +36,8 @@ def labels_of(result: AnyResult) -> dict[str, str]:
 
 
 def _tooth_label(tooth: Tooth) -> str:
+    if tooth.type and not tooth.fdi:
+        return tooth.type
     if (tooth.primary and not tooth.fdi) or "primary tooth" in tooth.review:
         return "primary"
     return tooth.name + UNERUPTED if tooth.fdi and tooth.erupted is False else tooth.name
@@ -44,6 +47,8 @@ def labelled_outlines(result: AnyResult) -> dict[str, tuple[str, Mask]]:
     """A radiograph's labels and outlines, by ID. An impacted canine is there twice: as its tooth, and as `impacted`."""
     outlines, findings = result.shown_masks, result.findings
     labelled = {segment_id: (label, outlines[segment_id]) for segment_id, label in labels_of(result).items()}
+    if APICAL_LESION in findings.thresholds:  # the single lesions say it, as the user has judged them
+        labelled.pop(APICAL_LESION, None)
     if all(mark.label != "impacted" for mark in findings.of_kind(Mark)):
         for canine in (canine for canine in findings.of_kind(CanineReading) if canine.status == "impacted"):
             labelled[canine.id] = "impacted", outlines[teeth.IDS[canine.fdi]]

@@ -14,27 +14,31 @@ from dentalai.datasets.aligned_panoramics import AlignedPanoramic, number_of
 from dentalai.datasets.augmentation.apical_lesions import add_apical_lesion
 from dentalai.datasets.augmentation.braces import with_braces
 from dentalai.datasets.augmentation.cbct import Sample
+from dentalai.datasets.augmentation.restorations import restore
 from dentalai.datasets.augmentation.retouching import OutlinedTooth
 from dentalai.datasets.cases import Annotation, Case
 from dentalai.datasets.labels import DOUBTFUL, SOUND
 from dentalai.datasets.samplers.patches import in_reading_area, patch_image, patch_points
 from dentalai.datasets.training_data import DataSet, TrainingData, one_of, required, weighted_draws
 from dentalai.geometry import Array, rectangle_middles
-from dentalai.panoramic.channels import APICAL_LESION, CONDITIONS
+from dentalai.panoramic.channels import CONDITIONS
 from dentalai.radiographs.canonical_frame import UNIT_MM, CanonicalFrame
+from dentalai.terminology import APICAL_LESION
 
 #: The labels that count as another. A bridge's units look like crowns, and the analysis tells them apart by their span.
 _COUNTS_AS = {"bridge": "crown"}
 #: What a patch of a whole panoramic is centred on, and how often.
 _CENTERS = {
-    "generated lesion": 0.2,
-    "generated braces": 0.06,
-    APICAL_LESION: 0.14,
-    SOUND: 0.12,
-    "root_canal_filling": 0.12,
-    "crown": 0.08,
-    "filling": 0.08,
-    "apex": 0.15,
+    "generated lesion": 0.16,
+    "generated braces": 0.05,
+    "generated crown": 0.07,
+    "generated filling": 0.05,
+    APICAL_LESION: 0.13,
+    SOUND: 0.11,
+    "root_canal_filling": 0.11,
+    "crown": 0.07,
+    "filling": 0.07,
+    "apex": 0.13,
     "anywhere": 0.05,
 }
 
@@ -98,6 +102,10 @@ def _with_center(rng: np.random.Generator, aligned: AlignedPanoramic, wanted: st
     tooth = OutlinedTooth.of(shape, teeth.jaw_of(fdi))
     if wanted == "generated braces":
         return with_braces(rng, aligned), tooth.tip
+    if wanted in ("generated crown", "generated filling"):
+        if mask := restore(rng, aligned, fdi, is_crown=wanted == "generated crown"):
+            aligned = replace(aligned, shapes=[*aligned.shapes, Annotation(wanted.split()[1], mask)])
+        return aligned, tooth.tip
     if wanted == "generated lesion" and teeth.position(fdi) < 8 and not shape.unerupted and shape.mask.area > 100:
         lesion = add_apical_lesion(rng, aligned.pixels, tooth, aligned.frame.scale[0] / UNIT_MM)
         aligned = replace(aligned, shapes=[*aligned.shapes, Annotation(APICAL_LESION, lesion)])

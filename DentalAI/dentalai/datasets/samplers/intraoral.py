@@ -1,146 +1,116 @@
-"""Training samples for the intraoral model. A label is the set of classes that a pixel may have."""
+"""Training samples for the two intraoral models."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from dentalai.datasets.aligned_panoramics import number_of
+from dentalai import teeth
+from dentalai.datasets.augmentation import intensity
 from dentalai.datasets.augmentation.cbct import Sample
-from dentalai.datasets.augmentation.intensity import blurred, noise, random_intensity, unit_range
+from dentalai.datasets.augmentation.film_artefacts import add_artefacts
+from dentalai.datasets.augmentation.treatments import treat
 from dentalai.datasets.cases import Case
-from dentalai.datasets.labels import UNNUMBERED
+from dentalai.datasets.films import BIT_ORDER, NOT_PARTED, Film, Part, bits
 from dentalai.datasets.training_data import DataSet, TrainingData, required, weighted_draws
-from dentalai.geometry import Array, rectangle_middles
-from dentalai.imaging.resampling import resampled, standardised, whole
-from dentalai.periapical.classes import BACKGROUND, CLASSES, IN_TOOTH
-from dentalai.radiographs.canonical_frame import CanonicalFrame
+from dentalai.geometry import Array
+from dentalai.imaging.resampling import standardised
+from dentalai.periapical.classes import BACKGROUND, IN_TOOTH
 
-# A film is about this many units of a panoramic's frame across.
-_FILM_UNITS = 110
-
-
-@dataclass(frozen=True, eq=False)
-class _Film:
-    pixels: Array
-    #: For each pixel, a bit for each class that it may have.
-    allowed: Array
-    #: The rectangles that a view may be taken around.
-    places: Array
-
-
-class _Bits:
-    def __init__(self, classes: Sequence[str]) -> None:
-        self.classes = classes
-
-    def __call__(self, *names: str) -> int:
-        """A class that the model lacks counts as what a data set without it would call it."""
-        known = {name if name in self.classes else "tooth" if name in IN_TOOTH else BACKGROUND for name in names}
-        return sum(1 << self.classes.index(name) for name in known)
+#: A view is about this wide.
+_VIEW_MM = 32.0
+#: Treating a film takes longer than viewing it.
+_VIEWS_OF_A_FILM = 2
+#: A tooth's core is whole from this far from its neighbours.
+_CORE_MM = 1.3
 
 
 def intraoral_samples(
     rng: np.random.Generator, training_data: TrainingData, *, classes: Sequence[str], size: Sequence[int]
 ) -> Iterator[Sample]:
-    bits = _Bits(classes)
-    groups = training_data.prepared("films", lambda case, part: _film(case, part, bits, size[0]))
-    for film, part in weighted_draws(rng, required(groups, "labelled radiograph")):
-        image, allowed = _view(rng, film, size)
+    """`allowed` has a bit for each of `classes`. One that the model lacks counts as what lies around it."""
+    codes, own_codes = np.arange(1 << len(BIT_ORDER)), np.zeros(1 << len(BIT_ORDER), np.int16)
+    for name in BIT_ORDER:
+        counts_as = name if name in classes else "tooth" if name in IN_TOOTH else BACKGROUND
+        own_codes[codes & bits(name) > 0] |= 1 << classes.index(counts_as)
+    for view in _views(rng, training_data, size):
+        yield {"image": view.pixels[None], "allowed": own_codes[view.allowed]}
+
+
+def single_tooth_samples(
+    rng: np.random.Generator, training_data: TrainingData, *, size: Sequence[int]
+) -> Iterator[Sample]:
+    """At half the image's size: the `TOOTH_MAPS` and where each is `known`, and each tooth's direction and type."""
+    for view in _views(rng, training_data, size):
+        instances, parts = view.instances[::2, ::2], view.parts[::2, ::2]
+        is_tooth, is_parted = instances > 0, (instances > 0) & (instances != NOT_PARTED)
+        maps = [is_tooth, _core(instances, view.pixels_per_mm / 2), parts & Part.CROWN > 0, parts & Part.ENAMEL > 0]
+        known = [
+            parts & Part.TEETH_KNOWN > 0,
+            is_parted,
+            is_tooth & (parts & Part.CROWN_KNOWN > 0),
+            is_tooth & (parts & Part.ENAMEL_KNOWN > 0),
+        ]
+        types, directions = np.full(NOT_PARTED + 1, -1, np.int8), np.zeros((NOT_PARTED + 1, 2), np.float16)
+        for value, tooth in enumerate(view.teeth[: NOT_PARTED - 1], 1):
+            types[value], directions[value] = teeth.TYPES.index(tooth.type) if tooth.type else -1, tooth.rootward
+        yield {
+            "image": view.pixels[None],
+            "maps": np.array(maps, np.float16),
+            "known": np.array(known),
+            "rootward": np.moveaxis(directions[instances], -1, 0),
+            "type": types[instances],
+        }
+
+
+def _core(instances: Array, pixels_per_mm: float) -> Array:
+    """From 0 where two teeth meet, or nearly do, to 1."""
+    near = np.ones((3, 3), np.uint8)
+    highest = cv2.dilate(instances, near, iterations=2)
+    lowest = cv2.erode(np.where(instances, instances, np.uint8(NOT_PARTED)), near, iterations=2)
+    distance = cv2.distanceTransform((highest <= lowest).astype(np.uint8), cv2.DIST_L2, 3)
+    return np.asarray((distance / (_CORE_MM * pixels_per_mm)).clip(0, 1))
+
+
+def _film(case: Case, part: DataSet) -> Film | None:
+    return (Film.of_panoramic if part.kind == "panoramic" else Film.of_intraoral)(case, part.covers)
+
+
+def _views(rng: np.random.Generator, training_data: TrainingData, size: Sequence[int]) -> Iterator[Film]:
+    """Their pixels are standardised."""
+    for film, part in weighted_draws(rng, required(training_data.prepared("films", _film), "labelled radiograph")):
+        place = rng.choice(film.places)
+        crop = film.cropped(place + film.pixels_per_mm * np.array([-3, -3, 3, 3]), size[0] / _VIEW_MM)
         if part.kind == "panoramic":  # the grain of bone, which a panoramic blurs away
-            grain = np.abs(noise(rng, image.shape, rng.uniform(2, 5))) - 0.7
-            image -= rng.uniform(0, 0.05) * grain * (allowed & 1) * (3 * image).clip(0, 1)
-        if {"pulp", "root_canal_filling"} <= set(classes) and rng.random() < 0.25:
-            _fill_a_canal(rng, image, allowed, bits)
-        image = random_intensity(rng, image, rng.uniform(0, 0.9))
-        yield {"image": standardised(image)[None], "allowed": allowed}
+            grain = np.abs(intensity.noise(rng, crop.pixels.shape, rng.uniform(0.4, 0.9) * crop.pixels_per_mm)) - 0.7
+            crop.pixels[:] -= rng.uniform(0, 0.07) * grain * (crop.instances == 0) * (3 * crop.pixels - 0.5).clip(0, 1)
+        treat(rng, crop, rate=float(rng.choice([0, 1, 2])))
+        for _ in range(_VIEWS_OF_A_FILM):
+            view = _placed(rng, crop, size)
+            low, high = np.percentile(view.pixels[::4, ::4], (1, 99.5))
+            view = replace(view, pixels=((view.pixels - low) / max(high - low, 0.05)).astype(np.float32))
+            add_artefacts(rng, view)
+            yield replace(view, pixels=standardised(_from_another_sensor(rng, view.pixels)))
 
 
-def _film(case: Case, part: DataSet, bits: _Bits, side: int) -> _Film | None:
-    film = _from_panoramic(case, bits) if part.kind == "panoramic" else _from_intraoral(case, part.covers, bits)
-    if film is None:
-        return None
-    zoom = np.minimum(1, 1.3 * side / (film.places[0, 2:] - film.places[0, :2]))
-    size = np.round(film.pixels.shape[::-1] * zoom).astype(int).tolist()
-    allowed = cv2.resize(film.allowed, size, interpolation=cv2.INTER_NEAREST_EXACT)
-    pixels = (resampled(film.pixels, whole(film.pixels), size).clip(0, 1) * 255).round().astype(np.uint8)
-    return _Film(pixels, allowed, film.places * np.tile(zoom, 2))
-
-
-def _from_intraoral(case: Case, covers: Sequence[str], bits: _Bits) -> _Film:
-    silent = [name for name in CLASSES if covers and name not in covers]
-    allowed = np.full(case.pixels.shape, bits(BACKGROUND, *(name for name in silent if name not in IN_TOOTH)), np.int16)
-    for name in CLASSES:
-        for shape in (shape for shape in case.shapes if shape.label == name):
-            also = [other for other in silent if other in IN_TOOTH and name == "tooth"]
-            allowed[shape.mask.slices][shape.mask.block] = bits(name, *also)
-    return _Film(unit_range(case.pixels), allowed, whole(case.pixels)[None])
-
-
-def _from_panoramic(case: Case, bits: _Bits) -> _Film | None:
-    """Its teeth are outlined whole, so all that is known within one is that the rim of its root is no pulp."""
-    frame = CanonicalFrame.of_teeth({fdi: shape.mask.rectangle for shape in case.shapes if (fdi := number_of(shape))})
-    if frame is None:
-        return None
-    allowed = np.full(
-        case.pixels.shape, bits(*(name for name in CLASSES if name not in ("tooth", *IN_TOOTH)), BACKGROUND), np.int16
-    )
-    teeth = [shape.mask for shape in case.shapes if number_of(shape) or shape.label in (UNNUMBERED, "primary")]
-    pixels = unit_range(case.pixels)
-    for mask in teeth:
-        depth = cv2.distanceTransform(np.pad(mask.block, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
-        inner = depth > 0.6 * depth.max(1, keepdims=True)
-        own = pixels[mask.slices]
-        bright = own > blurred(own, 4 * frame.scale[0]) + 0.04
-        metal = own > 0.85
-        codes = (
-            bits("tooth")
-            | inner * bits("pulp")
-            | (bright | metal) * bits("root_canal_filling")
-            | metal * bits("crown", "filling")
-        )
-        allowed[mask.slices][mask.block] = codes[mask.block]
-    restored = {
-        "filling": bits("filling", "crown", "root_canal_filling"),
-        "bridge": bits("crown"),
-        "implant": bits("implant", "crown"),
-    }
-    for shape in (shape for shape in case.shapes if shape.label in restored):
-        allowed[shape.mask.slices][shape.mask.block] = restored[shape.label]
-    middles, half = rectangle_middles(np.array([mask.rectangle for mask in teeth])), frame.scale * _FILM_UNITS / 2
-    middles[:, 1] += 8 * frame.scale[1] * np.sign(middles[:, 1] - frame.origin[1])
-    return _Film(pixels, allowed, np.hstack([middles - half * (0.85, 0.9), middles + half * (0.85, 0.9)]))
-
-
-def _view(rng: np.random.Generator, film: _Film, size: Sequence[int]) -> tuple[Array, Array]:
-    place = film.places[rng.integers(len(film.places))]
-    sides = (place[2:] - place[:2]) * np.exp(rng.normal(-0.08, 0.1) + rng.normal(0, 0.1, 2))
-    angle = rng.integers(4) * np.pi / 2 + rng.normal(0, rng.choice([0.04, 0.25], p=[0.65, 0.35]))
+def _placed(rng: np.random.Generator, crop: Film, size: Sequence[int]) -> Film:
+    """Mostly within the crop, and in any quarter turn, since a sensor may lie either way."""
+    whole_sides = np.array(crop.pixels.shape[::-1]) - 6 * crop.pixels_per_mm
+    sides = whole_sides * np.exp(-np.abs(rng.normal(0, 0.18)) + rng.normal(0, 0.06, 2))
+    angle = rng.integers(4) * np.pi / 2 + rng.normal(0, rng.choice([0.03, 0.22], p=[0.7, 0.3]))
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) * (rng.choice([-1, 1]), 1)
-    linear = sides[:, None] * turn / size
-    start = rectangle_middles(place) + rng.normal(0, 0.06, 2) * sides - linear @ (np.array(size) - 1) / 2 - 0.5
-    matrix, inverse = np.column_stack([linear, start]), cv2.WARP_INVERSE_MAP
-    border = int(rng.choice([cv2.BORDER_CONSTANT, cv2.BORDER_REFLECT]))
-    image = cv2.warpAffine(
-        film.pixels.astype(np.float32) / 255, matrix, tuple(size), flags=inverse | cv2.INTER_CUBIC, borderMode=border
-    )
-    allowed = cv2.warpAffine(
-        film.allowed, matrix, tuple(size), flags=inverse | cv2.INTER_NEAREST, borderMode=border, borderValue=1
-    )
-    low, high = np.percentile(image[::4, ::4], (1, 99.5))
-    return ((image - low) / max(high - low, 0.05)).astype(np.float32), allowed
+    linear = sides[:, None] * (np.eye(2) + rng.normal(0, 0.04, (2, 2))) @ turn / size
+    middle = np.array(crop.pixels.shape[::-1]) / 2 + rng.uniform(-0.5, 0.5, 2) * (np.abs(whole_sides - sides) + 8)
+    matrix = cv2.invertAffineTransform(np.column_stack([linear, middle - linear @ np.array(size) / 2]))
+    view = crop.warped(matrix, tuple(size))
+    return replace(view, pixels_per_mm=crop.pixels_per_mm / np.sqrt(abs(np.linalg.det(linear))))
 
 
-def _fill_a_canal(rng: np.random.Generator, image: Array, allowed: Array, bits: _Bits) -> None:
-    """Root canal fillings are rare in the labels. One looks like a bright pulp, or a line down a tooth's middle."""
-    count, labels = cv2.connectedComponents((allowed & bits("pulp") > 0).astype(np.uint8))
-    if count > 1:
-        canal = labels == rng.choice(labels[labels > 0])
-        if (allowed[canal] != bits("pulp")).any():
-            depth = cv2.distanceTransform(canal.astype(np.uint8), cv2.DIST_L2, 3)
-            crest = cv2.dilate(depth, np.ones((7, 7)))
-            canal &= (depth > crest - rng.uniform(1, 2.5)) & (crest < 6)  # the crown is where it is wide
-        image += blurred(canal.astype(np.float32), 0.7) * rng.uniform(0.3, 0.8) * (1.15 - image)
-        allowed[canal] = bits("root_canal_filling")
+def _from_another_sensor(rng: np.random.Generator, image: Array) -> Array:
+    if rng.random() < 0.15:
+        image = intensity.locally_equalised(rng, image, (4, 4))
+    image = intensity.random_intensity(rng, image, rng.uniform(0, 1))
+    return intensity.degraded(rng, image) if rng.random() < 0.2 else image

@@ -1,14 +1,18 @@
 """Training samples for the model that outlines and numbers a panoramic's teeth."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from dentalai import teeth
 from dentalai.datasets.aligned_panoramics import AlignedPanoramic, coverage, number_of, random_warp, sampled, within
 from dentalai.datasets.augmentation import children, eruption
 from dentalai.datasets.augmentation.braces import with_braces
 from dentalai.datasets.augmentation.cbct import Sample
 from dentalai.datasets.augmentation.intensity import random_intensity
+from dentalai.datasets.augmentation.restorations import restore
+from dentalai.datasets.cases import Annotation
 from dentalai.datasets.labels import UNNUMBERED
 from dentalai.datasets.training_data import DataSet, TrainingData, one_of, required, weighted_draws
 from dentalai.geometry import Array
@@ -19,7 +23,7 @@ _MOST_TEETH = 54
 _SEEDS = 6
 #: The share of the young and healthy mouths that are made children's, and the ranges of their ages in years.
 _CHILD_SHARE, _AGES = 0.6, ((3.5, 7), (6, 10), (8, 12.5), (8, 12.5), (6, 10), (12, 19))
-_BRACES_SHARE, _TOOTHLESS_SHARE = 0.1, 0.06
+_BRACES_SHARE, _TOOTHLESS_SHARE, _RESTORED_SHARE = 0.1, 0.06, 0.35
 #: Those that are impacted or taken out besides the upper canines. Real third molars are impacted often enough.
 _OTHER_TEETH = [10 * quadrant + position for quadrant in (1, 2, 3, 4) for position in (1, 3, 4, 5, 5, 5, 6, 6, 7)]
 
@@ -40,7 +44,7 @@ def randomly_mirrored(
 def varied_panoramics(
     rng: np.random.Generator, training_data: TrainingData, impacted_share: float = 0.2
 ) -> Iterator[AlignedPanoramic]:
-    """Some are given impacted teeth, gaps or braces, and some are made children's."""
+    """Some are given impacted teeth, gaps, restorations or braces, and some are made children's."""
     groups = panoramics_of(training_data)
     donors = groups[0][0]
     for aligned in randomly_mirrored(rng, groups):
@@ -61,7 +65,18 @@ def varied_panoramics(
             aligned = eruption.with_impacted_tooth(rng, aligned, any_tooth, donors)
         elif choice < 0.3:
             aligned = eruption.without_tooth(rng, aligned, one_of(rng, [any_tooth, any_tooth, 13, 23]))
+        if rng.random() < _RESTORED_SHARE:
+            aligned = with_restorations(rng, aligned)
         yield with_braces(rng, aligned) if rng.random() < _BRACES_SHARE else aligned
+
+
+def with_restorations(rng: np.random.Generator, aligned: AlignedPanoramic) -> AlignedPanoramic:
+    """A few of its sound teeth get a filling or a single crown, which the labels call a filling too."""
+    aligned = replace(aligned, pixels=aligned.pixels.copy())
+    for fdi in rng.choice(teeth.PERMANENT, rng.integers(2, 7), replace=False).tolist():
+        if mask := restore(rng, aligned, fdi, is_crown=rng.random() < 0.15):
+            aligned = replace(aligned, shapes=[*aligned.shapes, Annotation("filling", mask)])
+    return aligned
 
 
 def view_of(

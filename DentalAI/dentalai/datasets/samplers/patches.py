@@ -13,8 +13,7 @@ from dentalai.datasets.labels import UNNUMBERED
 from dentalai.datasets.training_data import DataSet
 from dentalai.geometry import Array, rectangle_union
 from dentalai.imaging.resampling import whole
-from dentalai.panoramic.caries import reading_area
-from dentalai.radiographs.canonical_frame import UNIT_MM, CanonicalFrame
+from dentalai.radiographs.canonical_frame import UNIT_MM, CanonicalFrame, reading_area
 
 # The mean and deviation of the area of the teeth in a usual panoramic, for crops that do not show all of it.
 USUAL_GREY = (0.48, 0.17)

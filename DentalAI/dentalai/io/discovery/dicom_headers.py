@@ -3,15 +3,14 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import IO, NamedTuple, cast
-
-import pydicom
-from pydicom.tag import Tag
 
 from dentalai.io.dicom_attributes import FUNCTIONAL_GROUPS, GEOMETRY, PLANE, STEPS, decimals, holders_of, raw_text
 from dentalai.io.discovery.file_types import START_BYTES, is_dicom
 from dentalai.io.discovery.zip_member import Member
+from dentalai.system.deferred import pydicom
 
 #: A file on a disk or in a ZIP.
 Place = Path | Member
@@ -28,7 +27,11 @@ _IMAGE_CLASSES = (
 _PATIENT = ("PatientID", "PatientName")
 _KEYWORDS = [*PLANE, *STEPS, *_PATIENT, *FUNCTIONAL_GROUPS, "SliceLocation", "NumberOfFrames", "Rows", "Columns"]
 _KEYWORDS += ["SeriesInstanceUID", "ConcatenationUID", "SeriesNumber", "Modality", "ImageType", "SamplesPerPixel"]
-_TAGS = list(map(Tag, _KEYWORDS))
+
+
+@cache
+def _tags() -> list[int]:
+    return list(map(pydicom.tag.Tag, _KEYWORDS))
 
 
 class Plane(NamedTuple):
@@ -100,7 +103,7 @@ def read_header(place: Place) -> Header | None:
 
 
 def _parsed(place: Place, file: IO[bytes]) -> Header | None:
-    dataset = pydicom.dcmread(file, stop_before_pixels=True, force=True, specific_tags=list(_TAGS))
+    dataset = pydicom.dcmread(file, stop_before_pixels=True, force=True, specific_tags=list(_tags()))
     shape = (int(dataset.get("NumberOfFrames") or 1), int(dataset.Rows), int(dataset.Columns))
     if (modality := raw_text(dataset, "Modality")) in _NOT_IMAGES:
         return None

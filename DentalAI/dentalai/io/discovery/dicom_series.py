@@ -5,10 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import PurePath
 
-import pydicom
-
 from dentalai.io.discovery.dicom_headers import Header
 from dentalai.radiographs.mounts import MOST_IMAGES
+from dentalai.system.deferred import pydicom
 
 #: Fewer images than this are scouts or radiographs.
 _LEAST_SLICES = 8

@@ -17,6 +17,7 @@ from dentalai.io.exports.sources import source_datasets
 from dentalai.io.overview import odontogram
 from dentalai.io.overview.close_ups import close_ups
 from dentalai.io.overview.picture import overview_picture
+from dentalai.periapical.classes import HIDDEN_CLASSES
 from dentalai.terminology import INTRAORAL, PANORAMIC, concept_of
 
 REPORT_FILE = "report.html"
@@ -35,7 +36,8 @@ def write(folder: Path, result: AnyResult, exports: Exports) -> None:
     kept = [entry for entry in everything if entry.status != "rejected"]
     # A gap of which nothing else is known needs no picture.
     gaps = [entry for entry in kept if entry.places and not entry.members and not entry.note]
-    rows = [] if findings.modality == INTRAORAL else odontogram.rows_of(findings)
+    has_chart = findings.modality != INTRAORAL or any(tooth.fdi for tooth in findings.teeth)
+    rows = odontogram.rows_of(findings) if has_chart else []
     marks = {name for row in rows for place in filter(None, row) for name, _ in place.marks}
     drawn = findings.canals if isinstance(findings, ScanFindings) else findings.listed
     html.write_page(
@@ -50,7 +52,9 @@ def write(folder: Path, result: AnyResult, exports: Exports) -> None:
         key=[(odontogram.key_picture(mark), title) for mark, title in odontogram.MARKS.items() if mark in marks],
         picture=overview_picture(result, close=True),
         colours={
-            _key_name(one.definition.name): findings.style(one.id).rgb for one in drawn if one.id in result.segments
+            _key_name(one.definition.name): findings.style(one.id).rgb
+            for one in drawn
+            if one.id in result.segments and not (findings.teeth and one.id in HIDDEN_CLASSES)
         },
         words=STATUS_WORDS,
         counts={status: sum(entry.status == status for entry in everything) for status in STATUS_WORDS},
@@ -70,13 +74,13 @@ def _key_name(name: str) -> str:
 
 
 def _has_place(entry: Entry) -> bool:
-    return bool(entry.places) or any(isinstance(one, Tooth) or one.verdict for one in entry.members)
+    return bool(entry.places or entry.unnumbered) or any(isinstance(one, Tooth) or one.verdict for one in entry.members)
 
 
 def _by_place(result: AnyResult, found: Sequence[Entry]) -> list[dict[str, Any]]:
     findings, places = result.findings, []
     ordered = sorted(found, key=lambda entry: (entry.order, entry.places))
-    for _, group in groupby(ordered, lambda entry: entry.places or entry.key):
+    for _, group in groupby(ordered, lambda entry: entry.place("FDI") or entry.key):
         first, *others = own = list(group)
         fdi = first.places[len(first.places) // 2] if first.places else None
         members = [one for entry in own for one in entry.members]

@@ -7,9 +7,10 @@ from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 
 from dentalai import teeth
-from dentalai.findings import Finding, RadiographFindings, ScanFindings
+from dentalai.findings import BoneLevel, Finding, RadiographFindings, ScanFindings
 from dentalai.findings.result import AnyResult
 from dentalai.geometry import Array, Grid, rectangle_middles
+from dentalai.imaging.masks import Mask
 from dentalai.io.overview.cbct import grey_section
 from dentalai.io.overview.radiograph import LINE_COLOUR, outlined
 from dentalai.radiograph import Radiograph
@@ -41,7 +42,28 @@ def close_ups(result: AnyResult, fdi: int | None, members: Sequence[Finding], ac
             middle = rectangle_middles(masks[around[0]].rectangle) if around else frame.to_image(typical(fdi or 0)[:2])
             area = np.r_[middle - _REACH * frame.scale, middle + _REACH * frame.scale]
             return [outlined(image, [(findings.style(own), masks[own], "") for own in shown], area, (_PIXELS, _PIXELS))]
+    if isinstance(findings, RadiographFindings) and isinstance(image, Radiograph) and findings.images:
+        return _on_film(result, findings, image, members)
     return []
+
+
+def _on_film(
+    result: AnyResult, findings: RadiographFindings, image: Radiograph, members: Sequence[Finding]
+) -> list[Image.Image]:
+    """The tooth that the findings are on, in the intraoral image that shows the first of them."""
+    parts = {one: Mask.decoded(own) for one in members if (own := one.mask or getattr(one, "part", None))}
+    ids = [own for one in members for own in (one.id, *one.sources)]
+    carriers = [tooth for own in ids for tooth in findings.teeth if tooth.id == own]
+    if not (around := [np.array(tooth.rectangle) for tooth in carriers] or [own.rectangle for own in parts.values()]):
+        return []
+    spacing = np.array(findings.spacing)
+    reach = 0.6 * ((around[0][2:] - around[0][:2]) * spacing).max() / spacing
+    area = np.r_[rectangle_middles(around[0]) - reach, rectangle_middles(around[0]) + reach]
+    picture = outlined(image, [(findings.style(one.id), own, "") for one, own in parts.items()], area, (_PIXELS,) * 2)
+    for level in (one for one in members if isinstance(one, BoneLevel)):
+        ends = (np.array(level.line) - area[:2]) * _PIXELS / (2 * reach)
+        ImageDraw.Draw(picture).line(ends.ravel().tolist(), tuple(round(255 * part) for part in LINE_COLOUR), 4)
+    return [picture]
 
 
 def _section(

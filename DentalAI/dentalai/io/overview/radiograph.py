@@ -10,6 +10,7 @@ from dentalai.findings.result import RadiographResult
 from dentalai.geometry import Array, rectangle_union
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.resampling import resampled, whole
+from dentalai.periapical.classes import HIDDEN_CLASSES
 from dentalai.radiograph import Radiograph
 from dentalai.radiographs.canonical_frame import CanonicalFrame
 from dentalai.terminology import Style
@@ -29,14 +30,21 @@ def radiograph_picture(result: RadiographResult, radiograph: Radiograph, *, clos
             *(own.rectangle for own in masks.values()),
         ]
         area = rectangle_union(np.array(bounds)).clip(0, np.tile(area[2:], 2))
-    numbers = {tooth.id: findings.label(tooth.fdi) or "?" for tooth in findings.teeth}
+    numbers = {tooth.id: tooth.label(findings.notation) for tooth in findings.teeth}
+    if findings.teeth:
+        masks = {own: mask for own, mask in masks.items() if own not in HIDDEN_CLASSES}
     outlines = [(findings.style(own), mask, numbers.get(own, "")) for own, mask in masks.items()]
     size = _size(radiograph, area)
-    image = outlined(radiograph, outlines, area, size.tolist(), faint_teeth=close)
+    image = outlined(
+        radiograph, outlines, area, size.tolist(), faint_teeth=close, text_size=26 if close or findings.images else 15
+    )
     if axes := [canine.axis for canine in findings.canines if canine.status == "impacted"]:
         for line in (*axes, findings.occlusal_line, findings.midline):
             ends = ((np.array(line) - area[:2]) * size / (area[2:] - area[:2])).ravel().tolist()
             ImageDraw.Draw(image).line(ends, tuple(round(255 * part) for part in LINE_COLOUR))
+    for level in filter(findings.is_listed, findings.bone_levels):
+        ends = ((np.array(level.line) - area[:2]) * size / (area[2:] - area[:2])).ravel().tolist()
+        ImageDraw.Draw(image).line(ends, tuple(round(255 * part) for part in LINE_COLOUR), 4)
     for x, side in ((20, "R"), (size[0] - 20, "L")) if findings.kind == "panoramic" else ():
         _write(image, np.array([x, size[1] / 2]), side, 30)
     return image
@@ -49,6 +57,7 @@ def outlined(
     size: Sequence[int] | None = None,
     *,
     faint_teeth: bool = False,
+    text_size: int = 15,
 ) -> Image.Image:
     """That rectangle at that size, or else all of it. Each outline comes with its style and the text to write on it."""
     area = whole(radiograph.pixels) if area is None else area
@@ -66,7 +75,7 @@ def outlined(
         _outline(image, mask, zoom, corner, colour, bold=style.concept.emphasised, opacity=70 if faint else 255)
     for _, mask, text in outlines:
         if text:
-            points = (26 if faint_teeth else 15) * (1 if len(text) < 3 else 0.75)
+            points = text_size * (1 if len(text) < 3 else 0.75)
             _write(image, (mask.points.mean(0) - area[:2]) * zoom, text, points)
     return image
 

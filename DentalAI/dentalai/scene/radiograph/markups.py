@@ -1,6 +1,6 @@
-"""The teeth's numbers on a panoramic."""
+"""The teeth's numbers on a radiograph."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 
 import slicer
 
@@ -21,8 +21,8 @@ def add_numbers(name: str) -> Node:
     return node
 
 
-def set_numbers(node: Node, places: Mapping[str, Array]) -> None:
+def set_numbers(node: Node, places: Iterable[tuple[str, Array]]) -> None:
     with slicer.util.NodeModify(node):
         node.RemoveAllControlPoints()
-        for label, point in places.items():
+        for label, point in places:
             node.AddControlPoint((FLIP[:3, :3] @ point).tolist(), label)

@@ -12,9 +12,11 @@ from typing import Any, get_args
 import numpy as np
 import slicer
 
+from dentalai import teeth
+from dentalai.corrections import chart as chart_edits
 from dentalai.corrections import segments as corrections
 from dentalai.errors import DentalAIError
-from dentalai.findings import RadiographFindings, Verdict
+from dentalai.findings import BoneLevel, Line, RadiographFindings, Verdict
 from dentalai.geometry import Array, Grid, rectangle_middles
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.segments import Drawn
@@ -23,6 +25,8 @@ from dentalai.io.overview.radiograph import LINE_COLOUR
 from dentalai.io.tables import tables
 from dentalai.panoramic import canines, impactions
 from dentalai.panoramic.rules import frame_of
+from dentalai.periapical import bone_levels
+from dentalai.periapical.classes import HIDDEN_CLASSES
 from dentalai.radiograph import TURNS, from_space, to_space
 from dentalai.radiographs import calibration
 from dentalai.radiographs.canonical_frame import typical
@@ -37,12 +41,13 @@ from dentalai.worker.parent import Steps
 _GRID = "Grid"
 _CALIBRATION = "calibration"
 _LESION_FILL = 0.6
-_LINES = ("occlusal_line", "midline", *(f"axis_{fdi}" for fdi in (13, 23, 18, 28, 38, 48)))
+_LINES = ("occlusal_line", "midline", *(f"axis_{fdi}" for fdi in (*canines.CANINES, *teeth.THIRD_MOLARS)))
 
 
 class RadiographSceneResult(ResultNode):
-    """Its parts are `segmentation`, `numbers`, the tables `teeth`, `caries`, `canines` and `areas`, and the lines
-    `occlusal_line`, `midline`, `axis_13` and the like, and `calibration`. Teeth are named by FDI number or by ID.
+    """Its parts are `segmentation`, `numbers`, the tables `teeth`, `caries`, `canines`, `bone_levels` and `areas`, and
+    the lines `occlusal_line`, `midline`, `axis_13`, `bone_level_1` and the like, and `calibration`. Teeth are named by
+    FDI number or by ID.
     """
 
     KIND = "radiograph"
@@ -75,10 +80,14 @@ class RadiographSceneResult(ResultNode):
         segmentation.GetDisplayNode().SetSliceIntersectionThickness(2)
         result.adopt("segmentation", segmentation)
         yield None
-        if findings.kind == "panoramic":
-            result.highlight(None)
-            result.adopt("numbers", markups.add_numbers(f"{volume.GetName()} numbers"))
-            result.store()
+        for segment_id in (one.id for one in findings.areas if one.id in HIDDEN_CLASSES and findings.teeth):
+            segmentation.GetDisplayNode().SetSegmentVisibility(segment_id, False)
+        result.highlight(None)
+        result.adopt("numbers", markups.add_numbers(f"{volume.GetName()} numbers"))
+        for role, line in findings.lines.items():
+            result._place_line(role, *line, visible=bool(findings.bone_levels))
+            yield None
+        result.store()
         result.note_measured()
         return result
 
@@ -92,6 +101,13 @@ class RadiographSceneResult(ResultNode):
         tooth.erupted, tooth.impacted = erupted, False if erupted else None
         if review := self.findings.reviews.get(f"eruption:{tooth.id}"):
             review.status, review.eruption = "suspected", []
+        self._apply_rules()
+
+    def name_region(self, region: str, image: int = 1) -> None:
+        """Number the teeth of an intraoral image as those of a region, such as `lower left` or `right bitewing`."""
+        self._take_in_undo()
+        self._reviewed.clear()
+        self._rename(chart_edits.name_region(self.findings, region, image))
         self._apply_rules()
 
     def show_calibration_line(self) -> Node:
@@ -139,17 +155,18 @@ class RadiographSceneResult(ResultNode):
     def store(self) -> None:
         findings = self.findings
         if numbers := self.part("numbers"):
-            middles = {findings.name(t.id): rectangle_middles(np.array(t.rectangle)) for t in findings.teeth}
-            places = {name.replace("Unnumbered ", "?"): to_space(self.grid, at) for name, at in middles.items()}
-            markups.set_numbers(numbers, places)
+            middles = (to_space(self.grid, rectangle_middles(np.array(tooth.rectangle))) for tooth in findings.teeth)
+            markups.set_numbers(
+                numbers, zip((t.label(findings.notation) for t in findings.teeth), middles, strict=True)
+            )
         self._show_suspected()
         self._place_lines()
         self._save()
 
     def watch(self) -> None:
-        """The figures of the canines and third molars follow their lines."""
+        """The figures of the canines, the third molars and the bone levels follow their lines."""
         self.release()
-        for role in _LINES:
+        for role in self._line_roles():
             self._when_moved(role, partial(self._line_moved, role))
 
     def highlight(self, segment_id: str | None) -> None:
@@ -177,16 +194,18 @@ class RadiographSceneResult(ResultNode):
             )
 
     def show_lines(self, visible: bool) -> None:
-        for line in filter(None, map(self.part, _LINES)):
+        for line in map(self.part, self._line_roles()):
             line.SetDisplayVisibility(visible)
 
     @property
     def shows_lines(self) -> bool:
-        return any(line.GetDisplayVisibility() for line in filter(None, map(self.part, _LINES)))
+        return any(line.GetDisplayVisibility() for line in map(self.part, self._line_roles()))
 
     def set_visible(self, visible: bool) -> None:
         super().set_visible(visible)
-        self.show_lines(visible and any(canine.status != "erupted" for canine in self.findings.canines))
+        self.show_lines(
+            visible and any(not one.is_normal for one in (*self.findings.canines, *self.findings.bone_levels))
+        )
 
     def _voxels(self) -> tuple[Array, Grid]:
         """The view may have been turned since the detection."""
@@ -243,20 +262,26 @@ class RadiographSceneResult(ResultNode):
                 node.GetDisplayNode().SetSegmentOpacity2DFill(finding.id, _LESION_FILL)
             node.GetSegmentation().GetSegment(finding.id).SetName(style.name)
 
+    def _line_roles(self) -> list[str]:
+        """Of the lines that are in the scene."""
+        roles = map(self.node.GetNthNodeReferenceRole, range(self.node.GetNumberOfNodeReferenceRoles()))
+        return [role for role in roles if (role in _LINES or role.startswith("bone_level_")) and self.part(role)]
+
     def _place_lines(self) -> None:
         lines, visible = self.findings.lines, self.shows_lines
         self.release()
-        for role in _LINES:
-            if role in lines:
-                name, ends = lines[role]
-                if not self.part(role):
-                    self.adopt(role, add_line(name, LINE_COLOUR), "Axes and lines")
-                    self.part(role).SetDisplayVisibility(visible)
-                self.part(role).SetName(name)
-                set_points(self.part(role), to_space(self.grid, ends))
-            elif self.part(role):
-                slicer.mrmlScene.RemoveNode(self.part(role))
+        for role in (role for role in self._line_roles() if role not in lines):
+            self._remove_part(role)
+        for role, (name, ends) in lines.items():
+            self._place_line(role, name, ends, visible=visible)
         self.watch()
+
+    def _place_line(self, role: str, name: str, ends: Line, *, visible: bool) -> None:
+        if not self.part(role):
+            self.adopt(role, add_line(name, LINE_COLOUR), "Axes and lines")
+            self.part(role).SetDisplayVisibility(visible)
+        self.part(role).SetName(name)
+        set_points(self.part(role), to_space(self.grid, ends))
 
     def _line_moved(self, role: str, markup: Node) -> None:
         _, line = self.findings.lines.get(role, ("", None))
@@ -266,6 +291,9 @@ class RadiographSceneResult(ResultNode):
         if np.ptp(ends, axis=0).max() < 1:
             return
         line[:] = ends.tolist()
+        if isinstance(level := self.findings.get(role), BoneLevel):
+            level.sources = level.sources[:1]  # it now stays when the bone's outline is corrected
+            bone_levels.measure(level, self.findings)
         if role == "occlusal_line":
             self.findings.occlusal_line_from = "the user's points"
         for canine in self.findings.canines:

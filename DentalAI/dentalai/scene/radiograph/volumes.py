@@ -1,6 +1,7 @@
 """Radiographs as volume nodes."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -10,20 +11,21 @@ import vtk
 from dentalai.errors import DentalAIError
 from dentalai.geometry import Array, Grid
 from dentalai.io import PICTURE_SUFFIXES, VOLUME_SUFFIXES
-from dentalai.io.radiographs import stated_turn
-from dentalai.radiograph import Radiograph, Turn, grey, turn_onto_screen
+from dentalai.io.radiographs import stated_regions, stated_turn
+from dentalai.radiograph import Radiograph, StatedRegion, Turn, grey, turn_onto_screen
 from dentalai.radiographs.mounts import MOST_IMAGES
 from dentalai.scene import nodes, sources
 from dentalai.scene.nodes import Node
 
-# What its file stated. Saving a scene rewrites the file as NRRD, which states neither.
-_CALIBRATED, _TURN = "DentalAI.Calibrated", "DentalAI.Turn"
+# What its file stated. Saving a scene rewrites the file as NRRD, which states none of it.
+_CALIBRATED, _TURN, _REGIONS = "DentalAI.Calibrated", "DentalAI.Turn", "DentalAI.Regions"
 # A spacing that one of these gives is a picture's dots per inch, and no calibration.
 _USUAL_DPI = (72, 96, 120, 144, 150, 200, 300, 600, 1200)
 
 
-def add_radiograph(array: Array, grid: Grid, name: str, *, calibrated: bool) -> Node:
+def add_radiograph(array: Array, grid: Grid, name: str, *, calibrated: bool, regions: Sequence[object] = ()) -> Node:
     volume = nodes.add_volume(array, grid, name)
+    volume.SetAttribute(_REGIONS, json.dumps(regions))
     volume.SetAttribute(_CALIBRATED, str(int(calibrated)))
     low, high = np.nanpercentile(array[0, ::5, ::5], (0.2, 99.9))
     volume.GetDisplayNode().AutoWindowLevelOff()
@@ -38,7 +40,9 @@ def stored_radiographs(volume: Node) -> list[Radiograph]:
         raise DentalAIError(f"{volume.GetName()} is a 3D scan; Dental CBCT Detect analyses those")
     axes = np.argsort(np.array(grid.shape) > 1, kind="stable")
     grid = Grid((1, *(grid.shape[axis] for axis in axes[1:])), grid.origin, grid.steps[axes])
-    return [Radiograph(grey(plane), grid, _is_calibrated(volume)) for plane in np.moveaxis(array, axes, range(3))]
+    planes, stated = np.moveaxis(array, axes, range(3)), json.loads(volume.GetAttribute(_REGIONS) or "[]")
+    regions = tuple(StatedRegion(*one) for one in stated if len(planes) == 1)
+    return [Radiograph(grey(plane), grid, _is_calibrated(volume), regions) for plane in planes]
 
 
 def upright_radiographs(volume: Node) -> list[Radiograph]:
@@ -90,6 +94,7 @@ def _note_what_its_file_states(volume: Node) -> None:
         volume.SetAttribute(_CALIBRATED, "0")
     if file.is_file() and not volume.GetAttribute(_TURN):
         volume.SetAttribute(_TURN, json.dumps(stated_turn(file)))
+        volume.SetAttribute(_REGIONS, json.dumps(stated_regions(file)))
 
 
 def _is_calibrated(volume: Node) -> bool:

@@ -1,5 +1,6 @@
 """The radiographs' results in the scene, and the jobs that make new ones."""
 
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,7 @@ class RadiographWorkspace(Workspace[RadiographSceneResult]):
         """Several images are mounted side by side in one volume."""
 
         def finish(folder: Path, answer: dict[str, Any]) -> Node:
-            volume = self.add_image(folder, answer["name"], calibrated=answer["calibrated"])
+            volume = self.add_image(folder, answer["name"], calibrated=answer["calibrated"], regions=answer["regions"])
             sources.remember(volume, answer["source"])
             return volume
 
@@ -49,15 +50,15 @@ class RadiographWorkspace(Workspace[RadiographSceneResult]):
             )
             return self.adding(folder, shown, image.grid)
 
-        request = {"action": "detect", "calibrated": image.calibrated, "how": kind}
+        request = {"action": "detect", "calibrated": image.calibrated, "how": kind, "regions": image.regions}
         return workers.quick().start(
             request, finish, lambda folder: saving_voxels(folder, image.pixels[None], image.grid)
         )
 
-    def add_image(self, folder: Path, name: str, *, calibrated: bool = False) -> Node:
+    def add_image(self, folder: Path, name: str, *, calibrated: bool = False, regions: Sequence[object] = ()) -> Node:
         """From a job's folder."""
         array, grid = load_voxels(folder)
-        volume = add_radiograph(array, grid, name, calibrated=calibrated)
+        volume = add_radiograph(array, grid, name, calibrated=calibrated, regions=regions)
         self.show(None)
         views.show_radiograph(volume, grid)
         return volume
