@@ -1,7 +1,7 @@
 set(MODULE_NAME DentalAI)
 
 set(MODULE_PYTHON_SCRIPTS
-  DentalAI.py
+  ${MODULE_NAME}.py
   dentalai/__init__.py
   dentalai/__main__.py
   dentalai/batch/__init__.py
@@ -365,7 +365,7 @@ set(MODULE_PYTHON_SCRIPTS
   )
 
 set(MODULE_PYTHON_RESOURCES
-  Resources/Icons/DentalAI.png
+  Resources/Icons/${MODULE_NAME}.png
   Resources/Icons/DentalAISample-CBCT.png
   Resources/Icons/DentalAISample-panoramic.png
   Resources/Icons/DentalAISample-periapical.png

@@ -24,6 +24,7 @@ from dentalai.imaging.head_frame import HeadFrame
 from dentalai.imaging.signature import Signature
 from dentalai.models.runtime import Models
 from dentalai.models.tasks import USED_BY, tasks_of
+from dentalai.system.memory import release_freed_memory
 from dentalai.terminology import CBCT
 from dentalai.volume import Volume
 
@@ -43,6 +44,8 @@ _NOT_ASSESSED = {
 }
 #: The finest voxels that any network reads.
 _FINEST_MM = 0.4
+#: Beside a scan that is larger, the networks take turns, to save memory.
+_LARGE_SCAN_BYTES = 700_000_000
 
 
 def analyse(
@@ -82,6 +85,9 @@ def analyse(
             findings.frame, findings.slices = localisation.frame, _empty_slices(grid, localisation.frame)
             if method == "volume" and normalisation:
                 jaws = pool.submit(anatomy.outline, scan, normalisation, localisation.frame, models)
+                if image.array.nbytes > _LARGE_SCAN_BYTES:
+                    jaws.result()
+                    release_freed_memory()
             segments, shapes = module.detect(scan, localisation, models, findings, step)
         charting.conclude(findings, localisation)
         if normalisation and findings.teeth:
@@ -105,6 +111,8 @@ def analyse(
         findings.warnings.append(f"Voxels of {grid.spacing.max():.1f} mm are coarser than the models are made for.")
     findings.teeth.sort(key=lambda tooth: tooth.fdi or 99)
     findings.models, findings.device = models.describe(tasks), models.device(tasks)
+    if image.array.nbytes > _LARGE_SCAN_BYTES:
+        release_freed_memory()
     return Result(findings, image, segments, panorama)
 
 

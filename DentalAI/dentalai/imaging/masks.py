@@ -60,7 +60,14 @@ class Mask:
     @property
     def points(self) -> Array:
         """The centre of each pixel."""
-        return np.asarray(np.argwhere(self.block)[:, ::-1] + (self.left + 0.5, self.top + 0.5))
+        rows, columns = np.divmod(np.flatnonzero(self.block), max(self.block.shape[1], 1))
+        return np.column_stack([columns + (self.left + 0.5), rows + (self.top + 0.5)])
+
+    def sample(self, count: int = 1500) -> Array:
+        """About that many of its points, evenly spread, so that a fine image takes no longer than a coarse one."""
+        step = max(int(np.sqrt(self.area / count)), 1)
+        cells = np.argwhere(self.block[step // 2 :: step, step // 2 :: step])[:, ::-1] * step + step // 2
+        return np.asarray(cells + np.array([self.left, self.top]) + 0.5) if len(cells) else self.points
 
     @cached_property
     def edge_points(self) -> Array:

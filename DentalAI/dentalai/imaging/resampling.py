@@ -43,9 +43,13 @@ def resampled(pixels: Array, rectangle: Array, size: Sequence[int]) -> Array:
     view = np.full(tuple(size)[::-1], np.nan, np.float32)
     if (last > first).all():
         x0, y0, x1, y1 = (rectangle[:2] + np.array([first, last]) * step).clip(0, pixels.shape[::-1]).ravel()
-        image = Image.fromarray(np.asarray(pixels, np.float32))
-        columns, rows = (last - first).tolist()
-        part = image.resize((columns, rows), Image.Resampling.BICUBIC, (x0, y0, x1, y1), reducing_gap=3)
+        # Pillow copies what it is given, so it gets only what its filter can reach.
+        reach = 3 * np.maximum(step, 1) + 1
+        left, top = (np.array([x0, y0]) - reach).clip(0).astype(int)
+        right, bottom = (np.array([x1, y1]) + reach).astype(int)
+        image = Image.fromarray(np.asarray(pixels[top:bottom, left:right], np.float32))
+        box = x0 - left, y0 - top, x1 - left, y1 - top
+        part = image.resize(tuple((last - first).tolist()), Image.Resampling.BICUBIC, box, reducing_gap=3)
         view[first[1] : last[1], first[0] : last[0]] = np.asarray(part)
     return view
 

@@ -18,6 +18,8 @@ VOXEL_RANGE_MM = (0.125, 0.5)
 GROUP_VOXELS_MM = {"segments": VOXEL_RANGE_MM, "anatomy": (0.35, 0.55), "canals": (0.2, 0.4), "pulps": VOXEL_RANGE_MM}
 #: A label map has one byte for each voxel.
 _MOST_IN_LAYER = 255
+#: A segment is resampled in slabs of this size, since a whole jaw in fine voxels would take hundreds of megabytes.
+_SLAB_VOXELS = 4_000_000
 #: The tag in which a segment keeps its checksum.
 MEASURED_TAG = "DentalAI.Measured"
 
@@ -135,5 +137,8 @@ def label_map(segments: Sequence[Volume], grid: Grid, values: Sequence[int] = ()
     labels = np.zeros(grid.shape, np.min_scalar_type(max(values, default=0)))
     for value, segment in zip(values, segments, strict=True):
         if part := grid.region(segment.grid.corners):
-            labels[part][segment.resample(grid.crop(part)).array > 0.5] = value
+            planes = max(_SLAB_VOXELS // labels[part][0].size, 1)
+            for first in range(part[0].start, part[0].stop, planes):
+                slab = (slice(first, min(first + planes, part[0].stop)), *part[1:])
+                labels[slab][segment.resample(grid.crop(slab)).array > 0.5] = value
     return Volume(labels, grid)

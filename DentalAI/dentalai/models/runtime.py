@@ -19,6 +19,7 @@ from dentalai.system.telemetry import import_openvino
 
 Runner = Callable[[Array], tuple[Array, ...]]
 
+_LARGE_INPUT = 500_000
 _log = logging.getLogger(__name__)
 
 
@@ -124,7 +125,11 @@ def cpu_runner(folder: Path, card: Card, precision: str = "f32", threads: int = 
 
     def run(one: Array) -> tuple[Array, ...]:
         """A request of its own lets its outputs be kept without a copy."""
-        return tuple(model.create_infer_request().infer(one[None], share_inputs=True, share_outputs=True).values())
+        outputs = tuple(model.create_infer_request().infer(one[None], share_inputs=True, share_outputs=True).values())
+        if one.size > _LARGE_INPUT:  # OpenVINO would keep the hundreds of megabytes that it worked in
+            with suppress(RuntimeError):  # another thread is using it
+                model.release_memory()
+        return outputs
 
     return lambda batch: run(batch[0]) if len(batch) == 1 else _joined(map(run, batch))
 

@@ -1,28 +1,34 @@
 """A panoramic in, findings out."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 
 from dentalai import teeth
 from dentalai.errors import WrongImageError
 from dentalai.findings.result import RadiographResult, Result
+from dentalai.geometry import Array, rectangle_union
 from dentalai.imaging.resampling import exposed, whole
-from dentalai.models.runtime import Models
+from dentalai.models.runtime import Model, Models
 from dentalai.models.tasks import USED_BY, tasks_of
 from dentalai.panoramic import canine_models, charting, rules
-from dentalai.panoramic.caries import find_caries
+from dentalai.panoramic.caries import caries_maps, find_caries
 from dentalai.panoramic.channels import CONDITIONS
 from dentalai.panoramic.conditions import Conditions, find_apical_lesions
-from dentalai.panoramic.numbering import predict_and_refine
+from dentalai.panoramic.instances import Prediction
+from dentalai.panoramic.numbering import NumberedInstance, predict_and_refine
 from dentalai.panoramic.restorations import add_restorations
 from dentalai.radiograph import Radiograph
 from dentalai.radiographs import classifier
 from dentalai.radiographs.calibration import drop_if_impossible
+from dentalai.radiographs.canonical_frame import reading_area
 from dentalai.radiographs.preparation import new_findings
 from dentalai.radiographs.structures import add_structures
 from dentalai.terminology import APICAL_LESION, PANORAMIC
 
 TASKS = USED_BY["panoramic"]
 
+_NOT_RECOGNISED = "The image was not recognised as a panoramic, so these results may all be wrong."
 _AMBIGUOUS = (
     "and turning or flipping it would give opposite sides; save it upright, with the patient's right on the left"
 )
@@ -63,20 +69,26 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
     model = models["panoramic-teeth"]
     prediction, placed = predict_and_refine(model.outputs, model.card.preprocessing, pixels, first.frame)
     clear = sum(tooth.instance.score > _CLEAR_SCORE for tooth in placed)
-    if first.view != "panoramic" or (first.probability < _SURE and clear < _ENOUGH_TEETH):
+    is_panoramic = first.view == "panoramic" and (first.probability >= _SURE or clear >= _ENOUGH_TEETH)
+    if not is_panoramic:
         if not anyway:
             raise WrongImageError(_REFUSALS["other"])
-        findings.warnings.append(charting.NOT_RECOGNISED)
-    masks, possible = charting.add_teeth(findings, prediction, placed, field)
-    conditions = Conditions.of(pixels, list(masks.values()), prediction.frame, models["panoramic-conditions"])
-    found = {kind: conditions.outline(kind, pixels.shape) for kind in CONDITIONS if kind != APICAL_LESION}
-    add_restorations(findings, masks, {**found, **prediction.restorations(pixels.shape)})
-    charting.conclude(findings, masks, field, possible)
+        findings.warnings.append(_NOT_RECOGNISED)
+    of_conditions, of_caries = models["panoramic-conditions"], models["panoramic-caries"]
+    conditions_area, caries_area = (_reading_area(prediction, placed, one) for one in (of_conditions, of_caries))
+    with ThreadPoolExecutor(1) as pool:  # the other networks run while the teeth are charted
+        conditions = pool.submit(Conditions.of, pixels, conditions_area, of_conditions)
+        caries = pool.submit(caries_maps, pixels, caries_area, of_caries)
+        masks, possible = charting.add_teeth(findings, prediction, placed, field)
+        found = prediction.restorations(pixels.shape)
+        found |= {kind: conditions.result().outline(kind, pixels.shape) for kind in CONDITIONS if kind != APICAL_LESION}
+        add_restorations(findings, masks, found)
+        charting.conclude(findings, masks, field, possible, is_panoramic=is_panoramic)
     drop_if_impossible(findings)
     # An impacted third molar may reach the mouth and decay.
     unerupted = {tooth.id for tooth in findings.teeth if not tooth.erupted and tooth.fdi not in teeth.THIRD_MOLARS}
-    find_caries(findings, pixels, masks, unerupted, prediction.frame, models["panoramic-caries"])
-    find_apical_lesions(findings, conditions, masks, prediction.frame, models["panoramic-conditions"])
+    find_caries(findings, caries.result(), caries_area, masks, unerupted, prediction.frame, of_caries)
+    find_apical_lesions(findings, conditions.result(), masks, prediction.frame, of_conditions)
     rules.relate_impactions(findings, masks, pixels)
 
     installed = []
@@ -92,3 +104,9 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
     if "canine-resorption" not in installed:
         findings.not_assessed.append("Root resorption beside an impacted canine: it needs CBCT.")
     return Result(findings, radiograph, masks)
+
+
+def _reading_area(prediction: Prediction, placed: list[NumberedInstance], model: Model) -> Array:
+    rectangles = [prediction.to_image(tooth.instance.cells.rectangle) for tooth in placed]
+    around = rectangle_union(np.array(rectangles or [np.tile(prediction.frame.origin, 2)]))
+    return reading_area(around, prediction.frame, model.card.preprocessing["units"])

@@ -27,7 +27,7 @@ def mesial_direction(fdi: int) -> int:
 def axis_of(fdi: int, outline: Mask, spacing: Array) -> Array:
     """An upper tooth's tip and apex, in pixels. A tooth that lies flat has its crown toward the midline."""
     return np.asarray(
-        np.array(long_axis(outline.points * spacing, np.array([0.6 * mesial_direction(fdi), 1]))) / spacing
+        np.array(long_axis(outline.sample(5000) * spacing, np.array([0.6 * mesial_direction(fdi), 1]))) / spacing
     )
 
 
@@ -62,7 +62,7 @@ def _upward(crowned: Mapping[int, Mask], spacing: Array) -> Array:
     """At right angles to the lines that join each back tooth to its partner. Incisors lean too often to tell it."""
     right = [fdi for fdi in crowned if not teeth.is_left(fdi) and teeth.position(fdi) in _CUSP_TEETH]
     across = [
-        (crowned[teeth.mirrored(fdi)].points.mean(0) - crowned[fdi].points.mean(0)) * spacing
+        (crowned[teeth.mirrored(fdi)].sample().mean(0) - crowned[fdi].sample().mean(0)) * spacing
         for fdi in right
         if teeth.mirrored(fdi) in crowned
     ]
@@ -86,7 +86,7 @@ def sector_borders(fdi: int, outlines: Mapping[int, Mask], spacing: Array) -> li
             return []
         axis = axis_of(incisor, outlines[incisor], spacing)
         distal = _normal(axis * spacing, np.array([-mesial_direction(fdi), 0]))
-        reach = ((outlines[incisor].points - axis[0]) * spacing @ distal).max()
+        reach = ((outlines[incisor].edge_points - axis[0]) * spacing @ distal).max()
         borders += [(axis + reach * distal / spacing).tolist(), axis.tolist()]
     return borders
 

@@ -8,13 +8,13 @@ from scipy import spatial, special
 
 from dentalai import teeth
 from dentalai.findings import Lesion, RadiographFindings, Tooth
-from dentalai.geometry import Array, rectangle_union
+from dentalai.geometry import Array
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.resampling import resampled, standardised
 from dentalai.models.runtime import Model
 from dentalai.panoramic.channels import CARIES_TYPES
 from dentalai.radiographs.accuracy import accuracy_statement
-from dentalai.radiographs.canonical_frame import CanonicalFrame, reading_area
+from dentalai.radiographs.canonical_frame import CanonicalFrame
 from dentalai.radiographs.lesions import LEAST_THRESHOLD, blobs
 from dentalai.radiographs.surfaces import site_on
 
@@ -56,9 +56,9 @@ def owner[Key](lesion: Mask, outlines: Mapping[Key, Mask], frame: CanonicalFrame
     if 2 * sum(shared.values()) > lesion.area:
         return max(shared, key=shared.__getitem__)
     reach = max(_REACH, np.sqrt(lesion.area / frame.scale.prod() / np.pi))
-    points = lesion.points[:: 1 + lesion.area // 50]
+    points = lesion.sample(50)
     distances = {
-        key: np.median(np.linalg.norm((mask.points[::7, None] - points) / frame.scale, axis=-1).min(0))
+        key: np.median(np.linalg.norm((mask.sample(500)[:, None] - points) / frame.scale, axis=-1).min(0))
         for key, mask in outlines.items()
         if (mask.rectangle[:2] < lesion.rectangle[2:] + reach * frame.scale).all()
         and (mask.rectangle[2:] > lesion.rectangle[:2] - reach * frame.scale).all()
@@ -66,9 +66,17 @@ def owner[Key](lesion: Mask, outlines: Mapping[Key, Mask], frame: CanonicalFrame
     return min((key for key in distances if distances[key] < reach), key=distances.__getitem__, default=None)
 
 
+def caries_maps(pixels: Array, area: Array, model: Model) -> Array:
+    """The probability of each type over that area, as the mean over the image and its half turn."""
+    view = standardised(resampled(pixels, area, model.card.preprocessing["size"]))
+    upright, turned = special.expit(model(np.stack([view, view[::-1, ::-1]])[:, None]))
+    return np.asarray((upright + turned[:, ::-1, ::-1]) / 2)
+
+
 def find_caries(
     findings: RadiographFindings,
-    pixels: Array,
+    maps: Array,
+    area: Array,
     masks: Mapping[str, Mask],
     unerupted: Collection[str],
     frame: CanonicalFrame,
@@ -86,10 +94,7 @@ def find_caries(
     if any(tooth.primary for tooth in findings.teeth):
         findings.not_assessed.append("Caries in primary teeth, unless it is gross.")
     outlines = {tooth: masks[tooth.id] for tooth in findings.teeth}
-    area = reading_area(
-        rectangle_union(np.array([m.rectangle for m in outlines.values()])), frame, model.card.preprocessing["units"]
-    )
-    regions = _regions(_probabilities(pixels, area, model), area, pixels.shape, model.card.thresholds["pixel"])
+    regions = _regions(maps, area, findings.size[::-1], model.card.thresholds["pixel"])
     parts = [part for region in regions for part in _by_tooth(region, outlines, frame)]
     lesions = _joined([part for part in parts if not (part.tooth and part.tooth.id in unerupted)], outlines, frame)
     for number, lesion in enumerate(sorted(lesions, key=lambda lesion: -_score(lesion, frame)), 1):
@@ -98,13 +103,6 @@ def find_caries(
             findings.items.append(
                 Lesion(id=f"caries_{number}", score=round(score, 3), attributes=attributes, mask=mask)
             )
-
-
-def _probabilities(pixels: Array, area: Array, model: Model) -> Array:
-    """Of each type, as the mean over the image and its half turn."""
-    view = standardised(resampled(pixels, area, model.card.preprocessing["size"]))
-    upright, turned = special.expit(model(np.stack([view, view[::-1, ::-1]])[:, None]))
-    return np.asarray((upright + turned[:, ::-1, ::-1]) / 2)
 
 
 def _regions(types: Array, area: Array, shape: Sequence[int], level: float) -> Iterator[_Region]:
@@ -125,7 +123,7 @@ def _by_tooth(region: _Region, outlines: Mapping[Tooth, Mask], frame: CanonicalF
     second = max(neighbours, key=lambda other: beyond.shared(outlines[other]), default=None)
     if second is None or frame.area_mm2(beyond.shared(outlines[second])) < _SECOND_TOOTH_MM2:
         return [replace(region, tooth=tooth)]
-    own, other = (spatial.KDTree(outlines[one].points[::3]).query(mask.points)[0] for one in (tooth, second))
+    own, other = (spatial.KDTree(outlines[one].sample()).query(mask.points)[0] for one in (tooth, second))
     block = mask.block.copy()
     block[mask.block] = other < own
     part = Mask.of(block, mask.top, mask.left)
@@ -149,13 +147,13 @@ def _is_same_lesion(a: _Region, b: _Region, outlines: Mapping[Tooth, Mask], fram
     """Whether they lie on one surface of a tooth, or almost touch within it."""
     if (tooth := a.tooth) is None or tooth is not b.tooth:
         return False
-    points = [frame.from_image(region.mask.points) for region in (a, b)]
+    points = [frame.from_image(region.mask.sample()) for region in (a, b)]
     if spatial.KDTree(points[0]).query(points[1])[0].min() < _SAME_LESION_GAP:
         return True
     if tooth.fdi is None:
         return False
     outline, left, front = (
-        frame.from_image(outlines[tooth].points),
+        frame.from_image(outlines[tooth].sample()),
         teeth.is_left(tooth.fdi),
         teeth.is_anterior(tooth.fdi),
     )

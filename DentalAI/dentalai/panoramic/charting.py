@@ -16,8 +16,6 @@ from dentalai.panoramic.restorations import places_along
 from dentalai.radiographs.canonical_frame import CanonicalFrame, typical
 from dentalai.radiographs.long_axis import long_axis
 
-NOT_RECOGNISED = "The image was not recognised as a panoramic, so these results may all be wrong."
-
 _REVIEW_BELOW, _UNNUMBERED_BELOW, _FAINT_BELOW = 0.9, 0.5, 0.45
 # The labels call a third molar erupted where they are in doubt, so the model need be less sure of one.
 _BURIED_THIRD_MOLAR = 0.25
@@ -62,7 +60,9 @@ def add_teeth(
     return masks, possible
 
 
-def conclude(findings: RadiographFindings, masks: dict[str, Mask], field: Array, possible: set[int]) -> None:
+def conclude(
+    findings: RadiographFindings, masks: dict[str, Mask], field: Array, possible: set[int], *, is_panoramic: bool
+) -> None:
     """Once the restorations are known: check eruption against the bite, and account for the numbers not given."""
     for tooth in (tooth for tooth in findings.teeth if tooth.fdi and not tooth.primary):
         if tooth.fdi in CANINES:
@@ -72,7 +72,8 @@ def conclude(findings: RadiographFindings, masks: dict[str, Mask], field: Array,
             tooth.erupted = depth is not None and depth < _RAISED / 2
     for tooth in findings.teeth:
         tooth.retained_root = _is_retained_root(tooth, findings, masks)
-    _account(findings, field, possible | _beside_unnumbered(findings, masks) | _crowded_out(findings, masks))
+    possible = possible | _beside_unnumbered(findings, masks) | _crowded_out(findings, masks)
+    _account(findings, field, possible if findings.teeth or is_panoramic else set(teeth.PERMANENT))
 
 
 def _is_sliver(mask: Mask, field: Array, frame: CanonicalFrame) -> bool:
@@ -85,7 +86,7 @@ def _is_retained_root(tooth: Tooth, findings: RadiographFindings, masks: dict[st
     if not tooth.erupted or tooth.primary or tooth.cut_off or findings.mixed_dentition or position == 8:
         return False
     longest, least_depth = _STUMP if position < 7 else _SECOND_MOLAR_STUMP
-    tip, apex = long_axis(frame.from_image(own.points[::3]), np.array([0, 1]))
+    tip, apex = long_axis(frame.from_image(own.sample()), np.array([0, 1]))
     if np.linalg.norm(apex - tip) > longest or (_depth_from_bite(tooth, findings, masks) or 0) < least_depth:
         return False
     raised = replace(own, top=own.top + round(least_depth * frame.scale[1]) * (1 if tooth.jaw == "upper" else -1))
@@ -172,12 +173,12 @@ def _is_unerupted(canine: Tooth, findings: RadiographFindings, masks: dict[str, 
 
 
 def _account(findings: RadiographFindings, field: Array, possible: set[int]) -> None:
-    frame, is_panoramic = rules.frame_of(findings), NOT_RECOGNISED not in findings.warnings
+    frame = rules.frame_of(findings)
     for fdi in (fdi for fdi in teeth.PERMANENT if not findings.tooth(fdi)):
         corners = frame.to_image(typical(fdi)[:2] + np.array([-_IN_VIEW, _IN_VIEW]))
         if (corners < field[:2]).any() or (corners > field[2:]).any():
             findings.outside_scan.append(fdi)
-        elif fdi in possible or findings.mixed_dentition or not (findings.teeth or is_panoramic):
+        elif fdi in possible or findings.mixed_dentition:
             findings.undetermined.append(fdi)
         else:
             findings.missing.append(fdi)

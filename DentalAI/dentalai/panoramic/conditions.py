@@ -7,12 +7,12 @@ import numpy as np
 from scipy import special
 
 from dentalai.findings import Finding, RadiographFindings, Tooth
-from dentalai.geometry import Array, rectangle_union
+from dentalai.geometry import Array
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.resampling import mask_above, resampled, standardised
 from dentalai.models.runtime import Model
 from dentalai.radiographs.accuracy import accuracy_statement
-from dentalai.radiographs.canonical_frame import CanonicalFrame, reading_area
+from dentalai.radiographs.canonical_frame import CanonicalFrame
 from dentalai.radiographs.lesions import LEAST_THRESHOLD
 from dentalai.terminology import APICAL_LESION
 
@@ -33,9 +33,7 @@ class Conditions:
     probabilities: dict[str, Array]
 
     @classmethod
-    def of(cls, pixels: Array, teeth: list[Mask], frame: CanonicalFrame, model: Model) -> "Conditions":
-        around = rectangle_union(np.array([mask.rectangle for mask in teeth] or [np.tile(frame.origin, 2)]))
-        area = reading_area(around, frame, model.card.preprocessing["units"])
+    def of(cls, pixels: Array, area: Array, model: Model) -> "Conditions":
         view = standardised(resampled(pixels, area, model.card.preprocessing["size"]))
         return cls(area, dict(zip(model.card.classes, special.expit(model(view[None, None])[0]), strict=True)))
 
@@ -81,10 +79,10 @@ def find_apical_lesions(
 
 def apex_owner(lesion: Mask, outlines: Mapping[Tooth, Mask], frame: CanonicalFrame) -> Tooth | None:
     """Of the teeth whose root's end the lesion reaches, the one that is nearest to its middle."""
-    points, distances = frame.from_image(lesion.points[:: 1 + lesion.area // 60]), {}
+    points, distances = frame.from_image(lesion.sample(60)), {}
     for tooth, mask in outlines.items():
         if abs(mask.rectangle[::2].mean() - lesion.rectangle[::2].mean()) < 70 * frame.scale[0]:
-            own = frame.from_image(mask.points[:: 1 + mask.area // 400])
+            own = frame.from_image(mask.sample(400))
             rootward = own[:, 1] * (-1 if tooth.jaw == "upper" else 1)
             apex = own[rootward >= rootward.max() - 0.25 * np.ptp(rootward)]
             if np.linalg.norm(apex[:, None] - points, axis=2).min() < _AT_APEX:

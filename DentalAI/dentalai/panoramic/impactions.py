@@ -29,9 +29,10 @@ def is_impacted(
         return False
     if tooth.fdi and teeth.position(tooth.fdi) == 8 and _leans_on_its_neighbour(tooth.fdi, outlines, findings, frame):
         return True
-    ends = long_axis(frame.from_image(outlines[tooth.id].points[::3]), np.array([0, 1]))
-    is_formed = tooth.fdi in (13, 23) or tooth.cut_off or np.linalg.norm(ends[1] - ends[0]) > _GERM_LENGTH
-    return bool(is_formed and not tooth.erupted)
+    if tooth.erupted:
+        return False
+    ends = long_axis(frame.from_image(outlines[tooth.id].sample()), np.array([0, 1]))
+    return bool(tooth.fdi in (13, 23) or tooth.cut_off or np.linalg.norm(ends[1] - ends[0]) > _GERM_LENGTH)
 
 
 def _leans_on_its_neighbour(
@@ -53,21 +54,22 @@ def _leans_on_its_neighbour(
 def molar_axis(fdi: int, outline: Mask, findings: RadiographFindings, pixels: Array | None = None) -> Array:
     """A molar's crown and apex, in pixels. Of a stubby lower one, the bright enamel tells more than its outline."""
     spacing, unit_px = np.array(findings.spacing), np.mean(findings.frame[1])
-    offsets = (outline.points - outline.points.mean(0)) * spacing
+    points = outline.sample()
+    offsets = (points - points.mean(0)) * spacing
     mesial, bite = mesial_direction(fdi), 1 if teeth.jaw_of(fdi) == "upper" else -1
     usual = unit(((0.8 if bite < 0 else -0.4) * mesial, bite))
     variances, directions = np.linalg.eigh(np.cov(offsets.T, bias=True))
     trust = np.clip((np.sqrt(variances[1] / max(variances[0], 1e-9)) - 1.1) / (_ELONGATED - 1.1), 0, 1)
     enamel = usual
     if pixels is not None and bite < 0:  # the bone of the cheek lies as bright over an upper molar's root
-        values = np.nan_to_num(pixels[outline.slices][outline.block])
+        values = np.nan_to_num(pixels[*points.astype(int).T[::-1]])
         enamel = unit(unit(offsets[values >= np.quantile(values, 0.7)].mean(0)) + 0.9 * usual)
     # A germ is wider than it is long, so a short outline that lies across its enamel says nothing.
     longest = directions[:, 1] * np.copysign(1, directions[:, 1] @ (enamel if bite < 0 else (0, 1)))
     is_across = abs(longest @ enamel) < 0.4 and np.ptp(offsets @ longest / spacing.mean()) < _GERM_LENGTH * unit_px
     toward_crown = enamel if is_across else unit(trust * longest + (1 - trust) * enamel)
     reach = offsets @ toward_crown
-    return np.asarray(outline.points.mean(0) + np.outer((reach.max(), reach.min()), toward_crown) / spacing)
+    return np.asarray(points.mean(0) + np.outer((reach.max(), reach.min()), toward_crown) / spacing)
 
 
 def relate_third_molars(

@@ -120,9 +120,9 @@ def _carries(fdi: int, root: Mask, prosthesis: Mask, frame: CanonicalFrame) -> b
     step = round(_GAP * frame.scale[1]) * (1 if teeth.jaw_of(fdi) == "upper" else -1)
     if replace(root, top=root.top + step).shared(prosthesis) < _CONTACT_AREA * frame.scale.prod():
         return False
-    x, y = prosthesis.points.T
+    x, y = prosthesis.sample(5000).T
     over = y[np.abs(x - _neck(fdi, root)[0]) < _CROWN_REACH * frame.scale[0]]
-    return bool(len(over) and abs(np.median(over) - root.points[:, 1].mean()) < _SAME_JAW * frame.scale[1])
+    return bool(len(over) and abs(np.median(over) - root.sample()[:, 1].mean()) < _SAME_JAW * frame.scale[1])
 
 
 def _is_filled_by(fdi: int, tooth: Mask, filling: Mask, frame: CanonicalFrame) -> bool:
@@ -134,8 +134,9 @@ def _is_filled_by(fdi: int, tooth: Mask, filling: Mask, frame: CanonicalFrame) -
 
 def _neck(fdi: int, root: Mask) -> Array:
     """The middle of the third of a root, a tooth or an implant that is nearest to the bite."""
-    toward_bite = root.points[:, 1] * (1 if teeth.jaw_of(fdi) == "upper" else -1)
-    return np.asarray(root.points[toward_bite >= np.quantile(toward_bite, 0.7)].mean(0))
+    points = root.sample()
+    toward_bite = points[:, 1] * (1 if teeth.jaw_of(fdi) == "upper" else -1)
+    return np.asarray(points[toward_bite >= np.quantile(toward_bite, 0.7)].mean(0))
 
 
 def places_along(jaw: teeth.Jaw, standing: Mapping[int, Mask], frame: CanonicalFrame) -> dict[int, float]:

@@ -50,7 +50,7 @@ def relate_lesions(findings: RadiographFindings, masks: Mapping[str, Mask]) -> N
         if isinstance(lesion, Lesion):
             lesion.type = lesion.type or "proximal"
             if mask and tooth and tooth.fdi:
-                points = frame.from_image(outlines[tooth].points), frame.from_image(mask.points)
+                points = frame.from_image(outlines[tooth].sample()), frame.from_image(mask.sample())
                 site = site_on(*points, tooth.jaw, left=teeth.is_left(tooth.fdi), front=teeth.is_anterior(tooth.fdi))
                 lesion.site, lesion.type = site.surface, site.type
 

@@ -92,7 +92,7 @@ class Film:
         return min((tooth for tooth in own if gaps[tooth] < reach_mm), key=gaps.__getitem__, default=None)
 
     def gap_mm(self, a: Mask, b: Mask) -> float:
-        near, far = (sample(mask, count) * self.pixel_mm for mask, count in ((a, 150), (b, 1500)))
+        near, far = (mask.sample(count) * self.pixel_mm for mask, count in ((a, 150), (b, 1500)))
         return float(np.sqrt(((near[:, None] - far) ** 2).sum(2).min()))
 
 
@@ -111,13 +111,6 @@ class Row:
 def across(rootward: Array) -> Array:
     """To the image's right where the roots point down."""
     return np.array([rootward[1], -rootward[0]])
-
-
-def sample(mask: Mask, count: int) -> Array:
-    """About that many of its points, evenly spread."""
-    step = max(int(np.sqrt(mask.area / count)), 1)
-    cells = np.argwhere(mask.block[step // 2 :: step, step // 2 :: step])[:, ::-1] * step + step // 2
-    return np.asarray(cells + np.array([mask.left, mask.top]) + 0.5) if len(cells) else mask.points
 
 
 def _index_of(findings: RadiographFindings, rectangle: Array) -> int:

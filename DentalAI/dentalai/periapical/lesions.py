@@ -9,7 +9,7 @@ from dentalai.findings import Finding, Lesion, RadiographFindings, Tooth
 from dentalai.geometry import Array
 from dentalai.imaging.masks import Mask
 from dentalai.periapical.classes import CARIES, ENAMEL
-from dentalai.periapical.films import Film, sample
+from dentalai.periapical.films import Film
 from dentalai.periapical.places import place_on, side_name
 from dentalai.radiographs.canonical_frame import UNIT_MM
 from dentalai.radiographs.lesions import LEAST_THRESHOLD, blobs
@@ -67,7 +67,9 @@ def _owner(film: Film, concept: str, lesion: Mask, masks: Mapping[str, Mask]) ->
         return film.owner(lesion, masks, _REACH_MM)
     distances = {}
     for tooth in (tooth for tooth in film.teeth if tooth.id in masks):
-        own, dark = (film.in_tooth(tooth, sample(*pair)) for pair in ((masks[tooth.id], 800), (lesion, 100)))
+        own, dark = (
+            film.in_tooth(tooth, mask.sample(count)) for mask, count in ((masks[tooth.id], 800), (lesion, 100))
+        )
         apex = own[own[:, 1] >= own[:, 1].max() - _APICAL_SHARE * np.ptp(own[:, 1])]
         if np.linalg.norm(apex[:, None] - dark, axis=2).min() < _REACH_MM and not tooth.primary:
             distances[tooth] = float(np.linalg.norm(apex - dark.mean(0), axis=1).min())
@@ -76,7 +78,7 @@ def _owner(film: Film, concept: str, lesion: Mask, masks: Mapping[str, Mask]) ->
 
 def _site(film: Film, tooth: Tooth, lesion: Mask, masks: Mapping[str, Mask]) -> tuple[str, str]:
     """Its type and its surface."""
-    outline, own = (film.in_tooth(tooth, sample(mask, 800)) / UNIT_MM for mask in (masks[tooth.id], lesion))
+    outline, own = (film.in_tooth(tooth, mask.sample(800)) / UNIT_MM for mask in (masks[tooth.id], lesion))
     sides = side_name(tooth, -1), side_name(tooth, 1)
     site = site_in_crown(outline, own, sides, front="molar" not in (tooth.type or "molar"))
     return site.type, site.surface

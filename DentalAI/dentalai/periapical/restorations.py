@@ -8,7 +8,7 @@ import numpy as np
 from dentalai import teeth
 from dentalai.findings import RadiographFindings, Restoration, Tooth
 from dentalai.imaging.masks import Mask
-from dentalai.periapical.films import Film, sample
+from dentalai.periapical.films import Film
 from dentalai.periapical.places import note_unnumbered
 
 #: Less than this on a tooth is no restoration. An implant comes first, since it may carry a crown.
@@ -63,7 +63,7 @@ def _add_free_units(crown: Restoration, film: Film, beside_teeth: Mask, implants
 
 def _free_places(film: Film, mask: Mask) -> list[int]:
     """Those that it stands at, the nearest to its middle first, as counted from the nearest tooth of its jaw."""
-    points = sample(mask, 200)
+    points = mask.sample(200)
     numbered = [tooth for tooth in film.teeth if tooth.fdi and tooth.mesial]
     beside = [tooth for tooth in numbered if film.in_tooth(tooth, points)[:, 1].mean() > -4.5]
     if not beside:

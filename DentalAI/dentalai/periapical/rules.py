@@ -9,7 +9,7 @@ from dentalai.findings import RadiographFindings
 from dentalai.imaging.masks import Mask
 from dentalai.periapical.bone_levels import find_bone_levels
 from dentalai.periapical.classes import ANATOMICAL_CROWN
-from dentalai.periapical.films import Film, across, sample
+from dentalai.periapical.films import Film, across
 from dentalai.periapical.lesions import relate_lesions
 from dentalai.periapical.restorations import find_restorations
 from dentalai.radiographs.rules import Rule, bound_teeth, measure_areas
@@ -20,7 +20,7 @@ def find_contacts(findings: RadiographFindings, masks: Mapping[str, Mask]) -> No
     for tooth in (tooth for tooth in findings.teeth if tooth.id in masks):
         mask, film = masks[tooth.id], Film.around(findings, masks[tooth.id].rectangle)
         tooth.rootward = tooth.rootward or [0, -1 if tooth.jaw == "upper" else 1]
-        points, sideways = sample(mask, 2000), across(np.array(tooth.rootward))
+        points, sideways = mask.sample(2000), across(np.array(tooth.rootward))
         in_crown = masks[ANATOMICAL_CROWN].holds(points) if ANATOMICAL_CROWN in masks else np.zeros(len(points), bool)
         if in_crown.mean() < 0.1:
             in_crown = points @ tooth.rootward <= np.quantile(points @ tooth.rootward, 0.3)

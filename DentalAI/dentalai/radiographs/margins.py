@@ -75,7 +75,10 @@ def _medians(pixels: Array, side: int) -> Array:
 
 def _grown(lines: Array, span: slice, margin: float, noise: float) -> tuple[int, int]:
     """The span's ends, moved outwards up to the margin."""
-    low, high = np.quantile(lines[:, :: max(1, lines.shape[1] // _CELLS)], (0.03, 0.97), axis=1)
+    low, high = np.zeros((2, len(lines)))
+    if (outside := np.r_[: min(span.start, len(lines)), span.stop : len(lines)]).size:
+        samples = np.sort(lines[outside, :: max(1, lines.shape[1] // _CELLS)], axis=1)
+        low[outside], high[outside] = (samples[:, round(share * (samples.shape[1] - 1))] for share in (0.03, 0.97))
     is_even = high - low <= noise
     is_margin = is_even & (np.abs(low + high - 2 * margin) <= 2 * noise)
 

@@ -15,13 +15,15 @@ def checked_pixels(radiograph: Radiograph) -> Array:
     if radiograph.pixels.ndim != 2 or radiograph.pixels.dtype.kind not in "iuf":
         raise DentalAIError("it is not a 2D image")
     check_pixels(radiograph.pixels.shape)
-    pixels = radiograph.pixels.astype(np.float32)
-    finite = np.isfinite(pixels)
-    low, high = pixels.min(where=finite, initial=np.inf), pixels.max(where=finite, initial=-np.inf)
+    pixels = radiograph.pixels
+    if pixels.dtype.kind == "f":
+        pixels = pixels.astype(np.float32)
+        finite = np.isfinite(pixels)
+        pixels[~finite] = pixels.min(where=finite, initial=np.inf)
+    low, high = np.float32(pixels.min()), np.float32(pixels.max())
     if not high > low:
         raise DentalAIError("it is blank")
-    pixels[~finite] = low
-    pixels -= low
+    pixels = np.subtract(pixels, low, dtype=np.float32)
     pixels /= high - low
     return pixels
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dentalai.errors import DentalAIError
+from dentalai.system.memory import release_freed_memory
 
 if TYPE_CHECKING:
     from dentalai.findings.result import AnyResult
@@ -72,4 +73,5 @@ class Exports:
 
     def write(self, folder: Path, result: AnyResult) -> None:
         for name in sorted({*self.formats} - {*self.left_out(result)}):
+            release_freed_memory()
             import_module(f"{__name__}.{name}_files").write(folder, result, self)

@@ -1,5 +1,6 @@
 """Label maps on the image's own voxels, with a key."""
 
+import gzip
 from itertools import count
 from pathlib import Path
 
@@ -8,13 +9,18 @@ import numpy as np
 from dentalai import teeth
 from dentalai.findings.result import AnyResult
 from dentalai.geometry import Box, Grid, axes_from
+from dentalai.imaging.segments import kept_apart
 from dentalai.io.csv import write_rows
 from dentalai.io.exports import Exports
 from dentalai.io.itk_files import write_image
-from dentalai.terminology import GROUPS
+from dentalai.periapical.classes import CLASSES
+from dentalai.terminology import GROUPS, PANORAMIC
 from dentalai.volume import Volume
 
 _FIRST_OTHER, _FIRST_WITHOUT_VALUE = 101, 201
+#: Where a NIfTI header has the number of columns, rows and slices.
+_SIDES = slice(42, 48)
+_SLAB = 48
 
 
 def write(folder: Path, result: AnyResult, _: Exports) -> None:
@@ -30,9 +36,23 @@ def write(folder: Path, result: AnyResult, _: Exports) -> None:
         maps["anatomy.nii.gz"] = anatomy
     grid, findings = _square(result.image.grid), result.findings
     for name, values in maps.items():
-        write_image(Volume(result.painted(grid, values), grid).to_itk(), folder / name)
+        _write_labels(folder / name, result, values, grid)
     rows = [(name, value, own, findings.name(own)) for name, values in maps.items() for own, value in values.items()]
     write_rows(folder / "labels.csv", ["File", "Value (FDI for teeth)", "ID", f"Name ({findings.notation})"], rows)
+
+
+def _write_labels(path: Path, result: AnyResult, values: dict[str, int], grid: Grid) -> None:
+    """A slab at a time, since a whole head's map takes half a gigabyte. ITK writes the header, for one voxel."""
+    voxel = result.painted(grid.crop((slice(0, 1),) * 3), values)
+    write_image(Volume(voxel, grid).to_itk(), path)
+    header = bytearray(gzip.decompress(path.read_bytes())[: -voxel.nbytes])
+    header[_SIDES] = np.array(grid.shape[::-1], np.int16).tobytes()
+    count, *plane = grid.shape
+    with gzip.GzipFile(path, "wb", compresslevel=1, mtime=0) as file:
+        file.write(header)
+        for first in range(0, count, _SLAB):
+            slab = (slice(first, min(first + _SLAB, count)), *(slice(0, side) for side in plane))
+            file.write(result.painted(grid.crop(slab), values).data)
 
 
 def _anatomy(result: AnyResult) -> dict[str, int]:
@@ -49,8 +69,14 @@ def _anatomy(result: AnyResult) -> dict[str, int]:
 def _layers(result: AnyResult) -> list[list[str]]:
     if result.is_scan:
         return result.layers(GROUPS[0])
-    charted = {tooth.id for tooth in result.findings.teeth} or set(result.segments)
-    return [[own for own in result.segments if own in charted], [own for own in result.segments if own not in charted]]
+    single, masks = [tooth.id for tooth in result.findings.teeth if tooth.id in result.segments], result.shown_masks
+    others = [own for own in result.segments if own not in single]
+    if result.findings.modality == PANORAMIC:
+        return [single, others] if single else [others]
+    # The classes of an intraoral image come first. They exclude each other, and all else lies over them.
+    classes = [own for own in others if own in CLASSES]
+    rest = kept_apart((own for own in others if own not in classes), lambda a, b: masks[a].shared(masks[b]))
+    return [own for own in (classes, single, *rest) if own]
 
 
 def _square(grid: Grid) -> Grid:

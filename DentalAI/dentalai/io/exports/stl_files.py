@@ -11,6 +11,7 @@ from dentalai import teeth
 from dentalai.findings.result import AnyResult
 from dentalai.geometry import Box, Grid
 from dentalai.io.exports import Exports
+from dentalai.system.memory import release_freed_memory
 from dentalai.terminology import JAW_BONES
 from dentalai.volume import Volume
 
@@ -33,12 +34,15 @@ def write(folder: Path, result: AnyResult, _: Exports) -> None:
         _write(folder / "stl" / f"{re.sub(r'[^A-Za-z0-9]', '_', name)}.stl", probability_map)
     for jaw, concept in JAW_BONES.items():
         if concept in result.segments:
+            release_freed_memory()
             _write(folder / "stl" / f"{concept}_with_teeth.stl", _with_teeth(result, jaw, concept))
 
 
 def _write(path: Path, probability_map: Volume) -> None:
     facets = _facets(probability_map)
-    path.write_bytes(_HEADER + len(facets).to_bytes(4, "little") + facets.tobytes())
+    with path.open("wb") as file:
+        file.write(_HEADER + len(facets).to_bytes(4, "little"))
+        file.write(facets.view(np.uint8).data)
 
 
 def _with_teeth(result: AnyResult, jaw: teeth.Jaw, concept: str) -> Volume:
@@ -52,33 +56,45 @@ def _with_teeth(result: AnyResult, jaw: teeth.Jaw, concept: str) -> Volume:
     ]
     parts = [result.segments[own] for own in (concept, *ids) if own in result.segments]
     grid = Grid.covering(Box.bounding(np.vstack([part.grid.corners for part in parts]), margin_mm=1.5), _PRINT_VOXEL_MM)
-    bone, crowns = np.zeros((2, *grid.shape), np.float32)
+    levels = _joined(parts, grid)
+    solid = ~_largest(~_largest(levels > 127))
+    levels[~solid & (levels > 127)] = 0
+    return Volume(np.where(solid, levels.clip(140), levels.clip(None, 115)) / np.float32(255), grid)
+
+
+def _joined(parts: list[Volume], grid: Grid) -> np.ndarray:
+    """From 0 to 255, which takes a quarter of the memory. The first part is the bone."""
+    bone, crowns = np.zeros((2, *grid.shape), np.uint8)
     for part, into in zip(parts, [bone, *[crowns] * len(parts)], strict=False):
         if region := grid.region(part.grid.corners):
-            np.maximum(into[region], part.resample(grid.crop(region)).array, out=into[region])
+            own = part.resample(grid.crop(region)).array
+            np.maximum(into[region], np.multiply(own, 255, out=own).astype(np.uint8), out=into[region])
     # Where bone and root lie close, their maps add up to close the space between them.
     near = np.minimum(*(ndimage.maximum_filter(own, 3) for own in (bone, crowns)))
-    field = np.maximum(np.minimum(bone + crowns, 1), near)
-    solid = _largest(field > 0.5)
-    solid = ~_largest(~solid)
-    return Volume(np.where(solid, field.clip(0.55), field.clip(None, 0.45) * (field <= 0.5)), grid)
+    return np.asarray(np.maximum(bone + np.minimum(crowns, 255 - bone), near))
 
 
 def _largest(mask: np.ndarray) -> np.ndarray:
-    pieces = ndimage.label(mask)[0]
-    return np.asarray((pieces == np.bincount(pieces[mask], minlength=2).argmax()) & mask)
+    pieces, count = ndimage.label(mask)
+    sizes = sum(np.bincount(plane.ravel(), minlength=count + 2) for plane in pieces)
+    return np.asarray(pieces == 1 + np.argmax(np.asarray(sizes)[1:]))
 
 
 def _facets(probability_map: Volume) -> np.ndarray:
     """A closed surface whose normals point outward."""
-    field = np.pad(probability_map.array, _MARGIN)
-    if not field[field > 0].min(initial=1) < 1:  # a segment that was edited has steps
+    field = probability_map.array
+    has_steps = not any(((plane > 0) & (plane < 1)).any() for plane in field)  # as a segment has that was edited
+    is_open = any(field.take(end, axis).max() > 0.5 for axis in range(3) for end in (0, -1))
+    margin = _MARGIN if has_steps or is_open or min(field.shape) < 2 else 0
+    field = np.pad(field, margin) if margin else field
+    if has_steps:
         field = np.maximum(ndimage.gaussian_filter(field, 0.7), 0.51 * field)
     if field.max() <= 0.5:
         return np.zeros(0, _FACET)
     indices, faces, *_ = marching_cubes(field, 0.5, allow_degenerate=False)
-    corners = probability_map.grid.points(indices - _MARGIN)[faces]
-    if np.linalg.det(corners - corners.mean((0, 1))).sum() < 0:
+    del field
+    corners = probability_map.grid.points(indices - margin).astype(np.float32)[faces]
+    if np.linalg.det(corners - corners.mean((0, 1), float).astype(np.float32)).sum(dtype=float) < 0:
         corners = corners[:, ::-1]
     normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
     facets = np.zeros(len(corners), _FACET)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
-from scipy import ndimage
 
 from dentalai.findings.result import RadiographResult
 from dentalai.geometry import Array, rectangle_union
@@ -60,10 +59,11 @@ def outlined(
     text_size: int = 15,
 ) -> Image.Image:
     """That rectangle at that size, or else all of it. Each outline comes with its style and the text to write on it."""
-    area = whole(radiograph.pixels) if area is None else area
+    pixels = radiograph.pixels
+    area = whole(pixels) if area is None else area
     width, (columns, rows) = 0 if size else _LEAST_WIDTH, size or _size(radiograph, area).tolist()
     zoom = (columns, rows) / (area[2:] - area[:2])
-    grey = resampled(np.nan_to_num(radiograph.pixels), area, (columns, rows))
+    grey = resampled(np.nan_to_num(pixels) if pixels.dtype.kind == "f" else pixels, area, (columns, rows))
     low, high = np.nanpercentile(grey[::3, ::3], (0.5, 99.8)) if np.isfinite(grey[::3, ::3]).any() else (0, 1)
     image = Image.new("RGB", (max(columns, width), rows))
     image.paste(
@@ -76,7 +76,7 @@ def outlined(
     for _, mask, text in outlines:
         if text:
             points = text_size * (1 if len(text) < 3 else 0.75)
-            _write(image, (mask.points.mean(0) - area[:2]) * zoom, text, points)
+            _write(image, (mask.sample(200).mean(0) - area[:2]) * zoom, text, points)
     return image
 
 
@@ -92,6 +92,12 @@ def _write(image: Image.Image, at: Array, text: str, points: float) -> None:
     draw.text(at.tolist(), text, "white", font, "mm", stroke_width=points / 50)
 
 
+def _grown(inside: Array) -> Array:
+    """By one pixel to each side. SciPy's dilation takes ten times as long."""
+    padded = np.pad(inside, 1)
+    return np.asarray(inside | padded[:-2, 1:-1] | padded[2:, 1:-1] | padded[1:-1, :-2] | padded[1:-1, 2:])
+
+
 def _outline(
     image: Image.Image, mask: Mask, zoom: Array, corner: Array, colour: tuple[int, ...], *, bold: bool, opacity: int
 ) -> None:
@@ -99,5 +105,5 @@ def _outline(
     pad = int(np.ceil(5 / zoom.min()))
     part = np.r_[(low + corner) / zoom, (high + corner) / zoom] - np.tile(mask.rectangle[:2] - pad, 2)
     inside = resampled(np.pad(mask.block, pad), part, (high - low).astype(int).tolist()) > 0.45
-    edge = ndimage.binary_dilation(inside, iterations=2 if bold else 1) & ~ndimage.binary_erosion(inside)
+    edge = _grown(_grown(inside) if bold else inside) & _grown(~inside)
     image.paste(colour, tuple(low.astype(int).tolist()), Image.fromarray(edge * np.uint8(opacity)))
