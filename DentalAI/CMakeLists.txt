@@ -318,6 +318,7 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/system/atomic.py
   dentalai/system/cores.py
   dentalai/system/deferred.py
+  dentalai/system/memory.py
   dentalai/system/monai_library.py
   dentalai/system/settings.py
   dentalai/system/telemetry.py

@@ -9,9 +9,10 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import analyses, learning, networks
+from benchmarks import analyses, learning, networks, targets
 
 PARTS = {
+    "targets": targets.targets,
     "scans": analyses.scans,
     "radiographs": analyses.radiographs,
     "networks": networks.runtimes,

@@ -41,6 +41,7 @@ def write_cases(folder, kind, count):
     if kind == "intraoral":
         phantom = simulate_periapical(rng, random_head(rng, ADULT), 46)
         shapes = [Annotation(name, phantom.masks[name]) for name in ("tooth", "pulp")]
+        shapes += [Annotation(str(fdi), mask) for fdi, mask in phantom.teeth.items()]
     else:
         phantom = simulate_panoramic(SEED, ADULT)
         shapes = [Annotation(str(fdi), mask) for fdi, mask in phantom.teeth.items()]

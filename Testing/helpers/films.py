@@ -38,6 +38,7 @@ def drawn_film(*rows, level_mm=2.0, turns=0, mirrored=False, calibrated=True, ab
                 tooth = Tooth(id=f"unnumbered_{len(found) + 1}", jaw=teeth.jaw_of(fdi), primary=teeth.is_primary(fdi))
                 tooth.type, rootward = teeth.type_of(fdi), 1j * down * (-1j) ** turns
                 tooth.rootward = [rootward.real * (-1 if mirrored else 1), rootward.imag]
+                tooth.type_scores = [0.94 if own == tooth.type else 0.01 for own in teeth.TYPES]
                 found.append(tooth)
                 numbers.append(fdi)
                 planes[tooth.id] = inside

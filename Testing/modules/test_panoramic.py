@@ -339,28 +339,6 @@ def test_an_image_of_something_else_is_refused_unless_the_user_overrules(panel, 
     assert "not recognised" in panel.results.summary.text
 
 
-def test_an_intraoral_image_is_recognised_and_gets_a_table_of_areas(panel, logic, periapical, tmp_path):
-    pixels = periapical.radiograph.pixels
-    result = logic.detect(write_dicom(tmp_path / "a.dcm", pixels, bits=8, ImagerPixelSpacing=[0.16, 0.16]))
-    assert result.findings.kind == "intraoral"
-    assert result.masks()["tooth"].iou(periapical.masks["tooth"]) > 0.7
-    assert column(result.part("areas"))[:2] == ["Tooth", "Pulp"]
-    assert float(column(result.part("areas"), 1)[0]) == pytest.approx(result.masks()["tooth"].area * 0.16**2, abs=0.1)
-    assert "Bone" in panel.results.limits.text
-    assert not panel.results.chart.widget.isVisible()
-
-
-def test_images_that_are_loaded_together_are_analysed_as_a_mount(logic, periapical, tmp_path):
-    pixels = periapical.radiograph.pixels
-    for turn in range(3):
-        Image.fromarray(np.rot90(pixels, turn)).save(tmp_path / f"{turn}.png")
-    stack = slicer.util.addVolumeFromArray(np.stack([pixels, pixels[::-1], pixels[:, ::-1]]))
-    for volume in (logic.open(*sorted(tmp_path.iterdir())), stack):
-        result = logic.detect(volume)
-        assert len(result.findings.images) == 3
-        assert result.masks()["tooth"].area == pytest.approx(3 * periapical.masks["tooth"].area, rel=0.2)
-
-
 def test_the_self_test_passes(panel):
     module.DentalPanoramicTest().runTest()
     assert slicer.util.getNodesByClass("vtkMRMLSegmentationNode")

@@ -12,6 +12,7 @@ from dentalai.errors import DentalAIError
 from dentalai.imaging.masks import Mask
 from dentalai.io.radiographs import read_radiograph
 from dentalai.periapical.analysis import analyse
+from dentalai.phantom.intraorals import PIXEL_MM
 from dentalai.radiograph import Radiograph
 from dentalai.recognition import analyse_radiograph
 
@@ -21,13 +22,26 @@ def result(periapical, models):
     return analyse(periapical.radiograph, models=models)
 
 
-def test_tooth_and_pulp_are_outlined_and_the_rest_is_not_assessed(result, periapical):
-    assert result.masks["tooth"].iou(periapical.masks["tooth"]) > 0.7
-    assert result.masks["pulp"].iou(periapical.masks["pulp"]) > 0.5
+def test_the_classes_are_outlined_and_exclude_each_other(result, periapical):
+    for name, least in (("tooth", 0.75), ("pulp", 0.5), ("bone", 0.85)):
+        assert result.masks[name].iou(periapical.masks[name]) > least
     assert result.masks["tooth"].shared(result.masks["pulp"]) == 0
-    assert result.findings.areas[0].area_mm2 == pytest.approx(result.masks["tooth"].area * 0.16**2)
-    for name in ("Bone", "apical periodontitis", "implant", "orthodontic device"):
-        assert name in result.findings.not_assessed[0]
+    assert result.findings.get("tooth").area_mm2 == pytest.approx(result.masks["tooth"].area * PIXEL_MM**2)
+
+
+def test_a_named_region_numbers_each_tooth(periapical, models):
+    result = analyse(periapical.radiograph, models=models, region="lower right")
+    for fdi in (47, 46, 45):
+        assert result.masks[f"tooth_{fdi}"].iou(periapical.teeth[fdi]) > 0.75
+    assert {one.site for one in result.findings.bone_levels if one.fdi == 46} == {"mesial", "distal"}
+
+
+def test_a_cone_cut_is_background(periapical, models):
+    pixels = periapical.radiograph.pixels.copy()
+    y, x = np.indices(pixels.shape)
+    pixels[cut := np.hypot(x - 0.8 * pixels.shape[1], y - 0.8 * pixels.shape[0]) > 0.9 * pixels.shape[1]] = 255
+    for mask in analyse(Radiograph.of(pixels), models=models).masks.values():
+        assert mask.shared(Mask.of(cut)) < 0.1 * cut.sum()
 
 
 @pytest.mark.parametrize("turn", [0, 1, 2, 3])
@@ -39,14 +53,14 @@ def test_the_way_that_the_sensor_lay_does_not_matter(turn, result, periapical, m
 
 @pytest.mark.parametrize("card", [0, 255])
 def test_each_image_of_a_lettered_mount_is_analysed_as_if_alone(card, result, periapical, models):
-    film, mount = Image.fromarray(periapical.radiograph.pixels.clip(8, 247)), Image.new("L", (900, 560), card)
-    corners = [(30, 30), (320, 45), (620, 30), (150, 310), (500, 320)]
+    film, mount = Image.fromarray(periapical.radiograph.pixels.clip(8, 247)), Image.new("L", (990, 600), card)
+    corners = [(30, 30), (350, 45), (680, 30), (150, 330), (500, 340)]
     for corner in corners:
         mount.paste(film, corner)
         ImageDraw.Draw(mount).text((corner[0] + 40, corner[1] - 20), "lower right", 255 - card)
     found = analyse_radiograph(Radiograph.of(np.asarray(mount)), models=models)
     assert [tuple(rectangle[:2]) for rectangle in found.findings.images] == corners
-    tooth = found.masks["tooth"].full((560, 900))
+    tooth = found.masks["tooth"].full((600, 990))
     for x0, y0, x1, y1 in found.findings.images:
         assert Mask.of(tooth[y0:y1, x0:x1]).iou(result.masks["tooth"]) > 0.95
 
@@ -60,8 +74,9 @@ def test_the_command_writes_a_segment_for_each_class(tmp_path, periapical, resul
     Image.fromarray(periapical.radiograph.pixels).save(tmp_path / "a.tif")
     assert main(["periapical", str(tmp_path / "a.tif"), "-o", str(tmp_path)]) == 0
     labels, header = nrrd.read(str(tmp_path / "a/segments.seg.nrrd"))
-    assert (header["Segment0_ID"], header["Segment1_ID"]) == ("tooth", "pulp")
-    assert Mask.of(labels[..., 0].T == 1).iou(result.masks["tooth"]) == 1
+    index = next(key.removesuffix("_ID") for key, value in header.items() if key.endswith("_ID") and value == "tooth")
+    layer = labels[int(header[f"{index}_Layer"]), ..., 0].T
+    assert Mask.of(layer == int(header[f"{index}_LabelValue"])).iou(result.masks["tooth"]) == 1
     assert json.loads((tmp_path / "a/findings.json").read_bytes())["areas"][0]["area_mm2"] is None
 
 

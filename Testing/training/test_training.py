@@ -148,6 +148,8 @@ def generated(case, periapical, tmp_path_factory):
         )
     film = Case("film", periapical.radiograph.pixels, [Annotation(*item) for item in periapical.masks.items()])
     write_masks(folder / "intraoral", film, {name: value for value, name in enumerate(periapical.masks, 1)})
+    singles = [Annotation(str(fdi), mask) for fdi, mask in periapical.teeth.items()]
+    write_labelme(folder / "intraoral-teeth", replace(film, shapes=singles))
     write_nnunet(folder / "cbct", {f"scan{seed}": simulate(seed, Traits(child=False), voxel_mm=0.5) for seed in (1, 2)})
     return folder, {str(value): name for value, name in enumerate(periapical.masks, 1)}
 
@@ -160,8 +162,9 @@ BASELINES = ["cbct-blocks-faster-rcnn", "panoramic-caries-unet", "panoramic-cari
     "name", [pytest.param(n, marks=[] if n == "cbct-zones" else [pytest.mark.slow]) for n in [*BUILT_IN, *BASELINES]]
 )
 def test_every_task_learns_from_scratch_on_a_users_cases_and_can_be_compared(name, generated, tmp_path, capsys):
-    task = next(task for task in TASKS if name.startswith(task))
+    task = max((task for task in TASKS if name.startswith(task)), key=len)
     cases, labels = generated[0] / TASKS[task].modalities[0], generated[1] if task == "intraoral" else {}
+    cases = generated[0] / task if task == "intraoral-teeth" else cases
     steps = 150 if task == "cbct-orientation" else 45
     card, news = trained(name, tmp_path / "model", cases=cases, labels=labels, steps=steps, folds=0, encoder="none")
     assert np.mean(losses(news)[-3:]) < 0.93 * np.mean(losses(news)[:3])

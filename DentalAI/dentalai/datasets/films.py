@@ -34,7 +34,7 @@ _FILM_MM, _FINEST = 34.0, 11.0
 #: On a panoramic, the usual height of a crown, and how far the enamel's edge may be from there.
 _CROWN_MM, _CROWN_DOUBT_MM = 8.0, 2.5
 #: Where bone is not labelled, it is taken to lie beside a root from this far below the crowns.
-_SURELY_BONE_MM = 6.0
+_SURELY_BONE_MM = 5.0
 
 
 class Part(IntFlag):
@@ -169,7 +169,7 @@ class Film:
             is_open = (self.allowed & bits("bone") > 0) & (self.allowed & bits(BACKGROUND) > 0)
             is_exposed = (self.pixels > 12) & (self.pixels < 245)
             self.allowed[is_open & (to_crown < 2) & (to_crown < to_root - 1.5)] &= ~bits("bone")
-            self.allowed[is_open & is_exposed & (to_root < 2.5) & (to_crown > _SURELY_BONE_MM)] &= ~bits(BACKGROUND)
+            self.allowed[is_open & is_exposed & (to_root < 4) & (to_crown > _SURELY_BONE_MM)] &= ~bits(BACKGROUND)
         return self
 
 
@@ -246,11 +246,12 @@ def _allowed_on_panoramic(case: Case, single: Sequence[Annotation], scale: float
     in_tooth = bits("tooth", *([] if CARIES in covers else [CARIES]))
     for mask in (shape.mask for shape in single):
         depth = _distance(np.pad(~mask.block, 1, constant_values=True))[1:-1, 1:-1]
-        is_inner, is_metal = depth > 0.5 * depth.max(1, keepdims=True), pixels[mask.slices] > 0.85
-        codes = in_tooth | is_inner * bits("pulp") | is_metal * bits("crown", "filling")
-        codes |= (is_inner & is_bright[mask.slices]) * bits("root_canal_filling", "filling")
+        is_inner = depth > 0.5 * depth.max(1, keepdims=True)
+        codes = in_tooth | is_inner * (bits("pulp") | is_bright[mask.slices] * bits("root_canal_filling"))
         allowed[mask.slices][mask.block] = codes[mask.block]
     allowed[_covered(case, DOUBTFUL)] |= bits(lesion, "root_canal_filling", "crown", "filling")
+    beside_filling = cv2.dilate(_covered(case, "filling").astype(np.uint8), _disc(0.7 * scale)) > 0
+    allowed[beside_filling] |= bits("filling")
     for label, meant in (
         (CARIES, [CARIES]),
         ("root_canal_filling", ["root_canal_filling"]),

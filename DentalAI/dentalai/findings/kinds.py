@@ -37,6 +37,8 @@ class Tooth(Finding):
     rootward: list[float] = field(default_factory=list)
     contacts: Line = field(default_factory=list)
     mesial: int = 0
+    #: On an intraoral image, the model's probability for each of `teeth.TYPES`.
+    type_scores: list[float] = field(default_factory=list)
 
     #: On an intraoral image: one of `teeth.TYPES`, and where its number came from.
     type = Attribute[str | None]("type")

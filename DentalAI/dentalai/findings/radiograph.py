@@ -33,7 +33,9 @@ _TEETH = stored.Entry(
     Tooth,
     ("id", "fdi", "jaw", "score", "rectangle", "review", "primary", "erupted", "impacted", "retained_root", "cut_off"),
 )
-_INTRAORAL_TEETH = stored.Entry(Tooth, (*_TEETH.keys, "type", "numbered_by", "rootward", "contacts", "mesial"))
+_INTRAORAL_TEETH = stored.Entry(
+    Tooth, (*_TEETH.keys, "type", "numbered_by", "rootward", "contacts", "mesial", "type_scores")
+)
 _LESIONS = stored.Entry(Lesion, ("id", "fdi", "surface", "type", "score", *_AREA, "verdict", "mask"))
 _AREAS = stored.Entry(Finding, ("id", *_AREA))
 _ITEMS = {

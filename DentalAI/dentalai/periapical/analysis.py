@@ -84,7 +84,7 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
     card = models[TASK].card
     drawn = card.thresholds.get("drawn", card.classes[1:])
     masks = _add_outlines(findings, classes, [ToothMaps.of(view, models[TEETH_TASK]) for view in views], drawn)
-    _number(findings, radiograph)
+    masks = _numbered(findings, masks, radiograph)
     for concept in (concept for concept in _LESIONS if concept in drawn):
         _add_lesions(findings, concept, classes, masks, card)
     installed = [task.id for task in tasks_of("segmentation", INTRAORAL) if task.id in models]
@@ -110,12 +110,12 @@ def _add_outlines(
         for lesion in _LESIONS.keys() & own.probabilities.keys():
             around = _LESIONS[lesion] if _LESIONS[lesion] in merged else BACKGROUND
             merged[around] = merged[around] + own.probabilities[lesion]
-        found = {
-            name: mask for name, mask in outlines.class_outlines(merged, rectangle, shape).items() if name in drawn
-        }
+        labels = outlines.tooth_labels(tooth_maps)
+        found = outlines.class_outlines(merged, labels, rectangle, shape)
+        found = {name: found[name] for name in drawn if name in found}
         for name, mask in {**found, **outlines.tooth_parts(tooth_maps, rectangle, shape)}.items():
             pieces.setdefault(name, []).extend([mask] if mask.area else [])
-        single = list(outlines.single_teeth(tooth_maps, rectangle, shape))
+        single = outlines.single_teeth(tooth_maps, labels, rectangle, shape)
         for tooth, mask in sorted(single, key=lambda pair: _reading_order(pair[0].rootward, pair[1])):
             tooth.id = f"unnumbered_{len(findings.teeth) + 1}"
             findings.teeth.append(tooth)
@@ -132,13 +132,18 @@ def _reading_order(rootward: list[float], mask: Mask) -> tuple[bool, float]:
     return rootward[1] > 0, float(np.abs(across(np.array(rootward))) @ (mask.rectangle[:2] + mask.rectangle[2:]))
 
 
-def _number(findings: RadiographFindings, radiograph: Radiograph) -> None:
-    """What the file states of a whole picture says nothing of each image that is mounted in it."""
+def _numbered(findings: RadiographFindings, masks: dict[str, Mask], radiograph: Radiograph) -> dict[str, Mask]:
+    """The masks by their new IDs.
+
+    What the file states of a whole picture says nothing of each image that is mounted in it.
+    """
     for film in Film.all_of(findings):
         numbering.orient_by_types(film)
         stated = [one for one in radiograph.regions if film.holds(np.tile(one.middle * np.array(findings.size), 2))]
         if len(stated) == 1 and (len(findings.images) == 1 or stated[0].is_mounted):
-            numbering.number_as_stated(film, stated[0].places)
+            renamed = numbering.number_as_stated(film, stated[0].places)
+            masks = {renamed.get(old, old): mask for old, mask in masks.items()}
+    return masks
 
 
 def _add_lesions(

@@ -19,7 +19,7 @@ _STEP_MM = 0.1
 _INSIDE_MM, _OUTSIDE_MM = 0.4, (0.3, 0.6)
 #: So much of the crown, of the root and of the bone must show.
 _LEAST_RUN_MM = 0.8
-_SHORTEST_ROOT_MM = 8.0
+_SHORTEST_ROOT_MM, _WIDEST_MM = 8.0, 20.0
 
 
 def find_bone_levels(findings: RadiographFindings, masks: Mapping[str, Mask]) -> None:
@@ -70,6 +70,8 @@ def bone_level(film: Film, tooth: Tooth, side: int, masks: Mapping[str, Mask]) -
     crest = max(int(starts[0]), edge + 1)
     neck = (surface[min(edge + run // 2, crest), 0], surface[edge, 1])  # on the root, under a crown that may overhang
     ends = film.from_tooth(tooth, np.array([neck, surface[crest]]))
+    if np.abs(np.diff(surface[edge + run // 2 : crest + run, 0])).max(initial=0) > _LEAST_RUN_MM:
+        return None  # the root ends, or the image's edge cuts it
     # Where a neighbour lies over the crest, the first bone that shows is not the crest.
     if hidden[max(crest - run, edge) : crest].mean() > 0.7 or any(map(film.is_at_edge, ends)):
         return None
@@ -86,6 +88,7 @@ def _surface(film: Film, tooth: Tooth, side: int, mask: Mask) -> Array:
     # A step that is finer than a pixel may hold only points of the far side.
     reach = int(np.ceil(film.pixel_mm.max() / _STEP_MM))
     outermost = np.lib.stride_tricks.sliding_window_view(np.pad(outermost, reach, "edge"), 2 * reach + 1).max(1)
+    outermost = outermost.clip(-_WIDEST_MM)  # an outline may be in pieces
     depths = outline[:, 1].min() + (np.arange(len(outermost)) + 0.5) * _STEP_MM
     jumps = np.flatnonzero((np.diff(outermost) < -2) & (depths[1:] > 8))  # from a shorter root's end to the other root
     return np.column_stack([side * outermost, depths])[: jumps[0] + 1 if len(jumps) else None]

@@ -25,14 +25,14 @@ _QUADRANTS = {"upper right": 1, "upper left": 2, "lower left": 3, "lower right":
 REGIONS = {name: tuple(range(10 * own + 1, 10 * own + 9)) for name, own in _QUADRANTS.items()}
 REGIONS |= {f"{side} bitewing": REGIONS[f"upper {side}"] + REGIONS[f"lower {side}"] for side in ("right", "left")}
 
-#: How far back each type stands, which also says which are mistaken for each other.
+#: How far back each type stands.
 _RANKS = {"incisor": 0.0, "canine": 1, "premolar": 2, "molar": 3}
 _RANKS |= {"primary incisor": 0, "primary canine": 1, "primary molar": 2.3}
 # In log odds: against an image that is mirrored, and against one whose upper teeth are at its bottom.
 _MIRRORED, _UPSIDE_DOWN = 3.0, 3.0
 #: For the tooth that was named last and for those named before; against a place beyond the region and its quadrants.
 _NAMED_LAST, _NAMED_BEFORE, _BEYOND_REGION, _BEYOND_QUADRANT = 60.0, 14.0, 1.5, 5.0
-_THIRD_MOLAR = 1.2
+_THIRD_MOLAR, _LEAST_FIT = 1.2, 0.05
 _REVIEW_BELOW = 0.8
 
 
@@ -53,7 +53,6 @@ def places_in(region: str) -> tuple[int, ...]:
 
 def name_tooth(findings: RadiographFindings, tooth: Tooth, fdi: int) -> dict[str, str]:
     """Give it that number, and the others of its image theirs. Returns the teeth's new IDs by their old."""
-    tooth.type = teeth.type_of(fdi)
     if not tooth.contacts:  # it was drawn just now
         tooth.fdi, tooth.numbered_by = fdi, BY_USER
         return _with_new_ids(findings, [tooth])
@@ -77,16 +76,16 @@ def name_region(film: Film, places: Collection[int]) -> dict[str, str]:
     return _with_new_ids(film.findings, film.teeth)
 
 
-def number_as_stated(film: Film, places: Collection[int]) -> None:
-    """Devices often state a region that nobody has set, so the teeth must bear it out."""
+def number_as_stated(film: Film, places: Collection[int]) -> dict[str, str]:
+    """The same for a file's header. A device may state a region that nobody has set, so the teeth must bear it out."""
     if not film.teeth:
-        return
+        return {}
     readings = _readings(film, {}, places)
     if readings[0].mirrored or _is_upside_down(film.rows[0], readings[0].jaw):
         film.findings.warnings += [] if CONTRADICTED in film.findings.warnings else [CONTRADICTED]
-    else:
-        _take(film, readings, BY_HEADER)
-        _with_new_ids(film.findings, film.teeth)
+        return {}
+    _take(film, readings, BY_HEADER)
+    return _with_new_ids(film.findings, film.teeth)
 
 
 def orient_by_types(film: Film) -> None:
@@ -161,10 +160,10 @@ def _evidence(tooth: Tooth, jaw: teeth.Jaw, named: Mapping[Tooth, tuple[int, flo
 
 
 def _fit(tooth: Tooth, fdi: int) -> float:
-    """A tooth that the image's edge cuts is more often taken for another type."""
-    if not tooth.type or tooth.type == teeth.type_of(fdi):
+    """The log odds of its type. The floor keeps one mistaken type from opening a gap in a row that has none."""
+    if not tooth.type_scores:
         return 0
-    return -(1.5 + 2 * abs(_RANKS[tooth.type] - _RANKS[teeth.type_of(fdi)])) * (0.7 if tooth.cut_off else 1)
+    return float(np.log(_LEAST_FIT + tooth.type_scores[teeth.TYPES.index(teeth.type_of(fdi))]))
 
 
 def _take(film: Film, readings: list[_Reading], source: str) -> None:
@@ -200,6 +199,7 @@ def _with_new_ids(findings: RadiographFindings, changed: list[Tooth]) -> dict[st
         taken.add(tooth.id)
         if tooth.fdi:
             tooth.jaw, tooth.primary = teeth.jaw_of(tooth.fdi), teeth.is_primary(tooth.fdi)
+            tooth.type = teeth.type_of(tooth.fdi)
     if CONTRADICTED in findings.warnings and all(tooth.fdi for tooth in findings.teeth):
         findings.warnings.remove(CONTRADICTED)
     for finding in findings.items:

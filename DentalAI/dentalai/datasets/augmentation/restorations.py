@@ -105,7 +105,7 @@ def add_filling(rng: np.random.Generator, tooth: ToothPatch, *, is_front: bool, 
     is_metal = rng.random() < 0.4
     share = tooth.smoothed(filled, rng.uniform(0.05, 0.12 if is_metal else 0.25))
     share *= 1 if is_metal else 1 + rng.uniform(0, 0.15) * noise(rng, share.shape, 1.5 * tooth.pixels_per_mm)
-    tooth.brighten(share, rng.uniform(0.8, 1) if is_metal else rng.uniform(0.25, 0.7))
+    tooth.brighten(share, rng.uniform(0.8, 1) if is_metal else rng.uniform(0.33, 0.7))
     return tooth.outline(filled)
 
 

@@ -119,9 +119,6 @@ class ScanSceneResult(ResultNode):
     def show_boxes(self, visible: bool) -> None:
         """Every tooth's, or only the chosen one's."""
         self.shows_all_boxes = visible
-        for tooth in self._findings.teeth:
-            if roi := self.part(tooth.id):
-                roi.SetDisplayVisibility(visible)
         self.show_place(self.place)
 
     def show_group(self, group: str, visible: bool) -> None:
