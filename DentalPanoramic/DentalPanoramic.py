@@ -30,7 +30,7 @@ class DentalPanoramic(ScriptedLoadableModule):
         parent.contributors = ["The DentalAI developers"]
         parent.helpText = (
             "Numbers (FDI) and outlines the teeth of a panoramic, and marks suspected caries and impacted canines. "
-            "On a periapical or bitewing it outlines tooth, pulp and fillings. Open a radiograph and click Detect."
+            "On a periapical or bitewing it also measures bone levels. Open a radiograph and click Detect."
         )
         parent.acknowledgementText = "The DentalAI module lists the data that each model learned from."
 

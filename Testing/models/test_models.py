@@ -31,7 +31,8 @@ INPUTS = {
     "cbct-canal": (1, 1, 64, 48, 48),
     "radiograph-survey": (2, 1, 128, 224),
     "panoramic-caries": (1, 1, 320, 800),
-    "intraoral": (2, 1, 192, 192),
+    "intraoral": (2, 1, 320, 320),
+    "intraoral-teeth": (2, 1, 256, 256),
 }
 
 

@@ -30,9 +30,9 @@ _SPECK = 3e-4
 def class_score(result: RadiographResult, case: Case, classes: Sequence[str]) -> CaseScore:
     """By pixel. Where labels lie over each other, the later of `WITH_CARIES` counts.
 
-    A class that the labels leave out, such as bone, has only false pixels.
+    Nearly every image shows bone, so it is not scored in one whose labels have none.
     """
-    names = [BACKGROUND, *(name for name in WITH_CARIES if name in classes)]
+    names = [BACKGROUND, *(name for name in WITH_CARIES if name in classes and (name != "bone" or name in case.names))]
     truth, found = np.zeros((2, *case.pixels.shape), np.uint8)
     masks, listed = result.shown_masks, result.findings.listed
     for index, name in enumerate(names[1:], 1):

@@ -66,8 +66,8 @@ def _haar_kernels(like: Tensor, width: int) -> Tensor:
 def haar(x: Tensor) -> Tensor:
     """The four bands at half the size, one after another along the channels."""
     width = x.shape[1]
-    bands = F.conv2d(x, _haar_kernels(x, width), stride=2, groups=width)
-    return bands.unflatten(1, (width, 4)).transpose(1, 2).flatten(1, 2)
+    bands: Tensor = F.conv2d(x, _haar_kernels(x, width), stride=2, groups=width)
+    return bands.reshape(len(x), width, 4, *bands.shape[2:]).transpose(1, 2).flatten(1, 2)
 
 
 def inverse_haar(*bands: Tensor) -> Tensor:

@@ -95,7 +95,7 @@ def orient_by_types(film: Film) -> None:
     along, backward = across(film.rows[0].rootward), 0.0
     for row in film.rows:
         ranks = [_RANKS[tooth.type] for tooth in row.teeth if tooth.type]
-        backward += (ranks[-1] - ranks[0] if ranks else 0) * np.sign(across(row.rootward) @ along)
+        backward += (ranks[-1] - ranks[0] if ranks else 0) * float(np.sign(across(row.rootward) @ along))
     for row in film.rows:
         for tooth in row.teeth:
             is_clear = abs(backward) > 0.5 and _RANKS.get(tooth.type or "", 0) > 0

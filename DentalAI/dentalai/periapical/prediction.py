@@ -10,20 +10,20 @@ from scipy import special
 from dentalai.geometry import Array
 from dentalai.imaging.resampling import resampled, standardised, whole
 from dentalai.models.runtime import Model
-from dentalai.periapical.classes import ROOTWARD, TOOTH_MAPS, TYPE
+from dentalai.periapical.classes import IN_TOOTH, ROOTWARD, TOOTH_MAPS, TYPE
 
 
 @dataclass(frozen=True, eq=False)
 class ClassMaps:
     #: The probability of each class of the model, the background first.
     probabilities: dict[str, Array]
-    #: The share of what any quarter turn outlines that all of them outline.
+    #: The share of what any quarter turn takes for teeth that all of them do.
     agreement: float
 
     @classmethod
     def of(cls, pixels: Array, model: Model) -> ClassMaps:
         turns = special.softmax(_in_quarter_turns(pixels, model), 1)
-        foreground = 1 - turns[:, 0]
+        foreground = turns[:, [name in ("tooth", *IN_TOOTH) for name in model.card.classes]].sum(1)
         agreement = float(foreground.min(0).sum() / max(foreground.max(0).sum(), 1e-6))
         return cls(dict(zip(model.card.classes, turns.mean(0), strict=True)), agreement)
 

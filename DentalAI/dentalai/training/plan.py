@@ -63,10 +63,8 @@ class Plan:
         if self.steps:
             changes.update(steps=self.steps, epochs=0)
         data = changes.get("data", recipe.data)
-        is_simulated = CBCT in task_named(recipe.task).modalities or any(
-            one.get("layout") == "simulated" for one in data
-        )
-        if not is_simulated:
+        is_simulated = any(one.get("layout") == "simulated" for one in data)
+        if not is_simulated and CBCT not in task_named(recipe.task).modalities:
             changes["anatomy"] = []
         changes["data"] = [
             {**one, "labels": {**one.get("labels", {}), **self.labels}} if self.labels else one for one in data
