@@ -38,7 +38,8 @@ def run() -> None:
     # Looking for garbage would take a tenth of a short run, most of it among the imports and at the end.
     gc.set_threshold(200_000)
     status = main()
-    gc.freeze()
+    if "torch" not in sys.modules:  # its extensions complain of what is left uncollected
+        gc.freeze()
     sys.exit(status)
 
 

@@ -8,6 +8,7 @@ from dentalai import teeth
 from dentalai.errors import WrongImageError
 from dentalai.findings.result import RadiographResult, Result
 from dentalai.geometry import Array, rectangle_union
+from dentalai.imaging.masks import Mask
 from dentalai.imaging.resampling import exposed, whole
 from dentalai.models.runtime import Model, Models
 from dentalai.models.tasks import USED_BY, tasks_of
@@ -15,13 +16,12 @@ from dentalai.panoramic import canine_models, charting, rules
 from dentalai.panoramic.caries import caries_maps, find_caries
 from dentalai.panoramic.channels import CONDITIONS
 from dentalai.panoramic.conditions import Conditions, find_apical_lesions
-from dentalai.panoramic.instances import Prediction
-from dentalai.panoramic.numbering import NumberedInstance, predict_and_refine
+from dentalai.panoramic.numbering import predict_and_refine
 from dentalai.panoramic.restorations import add_restorations
 from dentalai.radiograph import Radiograph
 from dentalai.radiographs import classifier
 from dentalai.radiographs.calibration import drop_if_impossible
-from dentalai.radiographs.canonical_frame import reading_area
+from dentalai.radiographs.canonical_frame import CanonicalFrame, reading_area
 from dentalai.radiographs.preparation import new_findings
 from dentalai.radiographs.structures import add_structures
 from dentalai.terminology import APICAL_LESION, PANORAMIC
@@ -74,12 +74,12 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
         if not anyway:
             raise WrongImageError(_REFUSALS["other"])
         findings.warnings.append(_NOT_RECOGNISED)
+    masks, possible = charting.add_teeth(findings, prediction, placed, field)
     of_conditions, of_caries = models["panoramic-conditions"], models["panoramic-caries"]
-    conditions_area, caries_area = (_reading_area(prediction, placed, one) for one in (of_conditions, of_caries))
-    with ThreadPoolExecutor(1) as pool:  # the other networks run while the teeth are charted
+    conditions_area, caries_area = (_reading_area(masks, prediction.frame, one) for one in (of_conditions, of_caries))
+    with ThreadPoolExecutor(1) as pool:  # the other networks run while the restorations are charted
         conditions = pool.submit(Conditions.of, pixels, conditions_area, of_conditions)
         caries = pool.submit(caries_maps, pixels, caries_area, of_caries)
-        masks, possible = charting.add_teeth(findings, prediction, placed, field)
         found = prediction.restorations(pixels.shape)
         found |= {kind: conditions.result().outline(kind, pixels.shape) for kind in CONDITIONS if kind != APICAL_LESION}
         add_restorations(findings, masks, found)
@@ -106,7 +106,6 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
     return Result(findings, radiograph, masks)
 
 
-def _reading_area(prediction: Prediction, placed: list[NumberedInstance], model: Model) -> Array:
-    rectangles = [prediction.to_image(tooth.instance.cells.rectangle) for tooth in placed]
-    around = rectangle_union(np.array(rectangles or [np.tile(prediction.frame.origin, 2)]))
-    return reading_area(around, prediction.frame, model.card.preprocessing["units"])
+def _reading_area(masks: dict[str, Mask], frame: CanonicalFrame, model: Model) -> Array:
+    around = rectangle_union(np.array([mask.rectangle for mask in masks.values()] or [np.tile(frame.origin, 2)]))
+    return reading_area(around, frame, model.card.preprocessing["units"])
