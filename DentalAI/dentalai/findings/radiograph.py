@@ -22,11 +22,8 @@ POSITION_RELIABILITY = (
 )
 _NO_NUMBERS = "An intraoral image does not show its side. Name one of its teeth, or its region, to number them all."
 _NO_MILLIMETRES = "Calibrate the image to get its bone levels in millimetres."
-_SIMULATED = ("bone", "implant", "orthodontic_device", APICAL_LESION)
-_SIMULATED_ONLY = (
-    "The accuracy of bone, bone levels, crowns, implants, orthodontic devices and apical lesions has been measured on "
-    "simulated images only."
-)
+_SIMULATED = ("bone", "implant", "orthodontic_device", "crown")
+_SIMULATED_ONLY = "The accuracy of bone, bone levels, crowns, implants and braces is known from simulated images only."
 
 _AREA, _ANGLES = ("area_px", "area_mm2"), ("gamma_deg", "alpha_deg", "d_px", "d_mm", "sector")
 _TEETH = stored.Entry(

@@ -94,7 +94,7 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
     rules.apply_rules(findings, masks)
     if others := [CONCEPTS[name].name.lower() for name in WITH_CARIES if name not in drawn]:
         findings.not_assessed.append(f"{', '.join(others).capitalize()}.")
-    findings.not_assessed.append("Tooth germs, apical lesions of primary teeth, and bone levels that are hidden.")
+    findings.not_assessed.append("Tooth germs, the apices of primary teeth, and bone levels that are hidden.")
     findings.models, findings.device = models.describe([*TASKS, *installed]), models.device([*TASKS, *installed])
     return Result(findings, radiograph, masks)
 

@@ -115,7 +115,7 @@ def train(plan: Plan, report: Report = print, recipe: Recipe | None = None) -> C
             settings=settings,
             preprocessing=recipe.preprocessing,
             classes=list(task.classes),
-            thresholds=recipe.thresholds | ({} if parent else _drawn(recipe, task.classes, split)),
+            thresholds=recipe.thresholds | _drawn(recipe, task.classes, split, parent),
             fitted=_fitted(recipe, training_data, parent) if task.network == "yolo" else {},
             training={"recipe": asdict(recipe), "step": run.best.get("step", run.step), **_lineage(split, parent)},
             terms=recipe.terms,
@@ -212,13 +212,14 @@ def _validation_batches(recipe: Recipe, training_data: TrainingData, report: Rep
         return []
 
 
-def _drawn(recipe: Recipe, classes: Sequence[str], split: DataSplit) -> dict[str, list[str]]:
+def _drawn(recipe: Recipe, classes: Sequence[str], split: DataSplit, parent: Card | None) -> dict[str, list[str]]:
     """An intraoral model knows nothing of a class that none of its cases had, so that class is not assessed."""
     if task_named(recipe.task).type != "intraoral_classes" or "drawn" in recipe.thresholds:
         return {}
     if any(source.layout == "simulated" for source in recipe.sources):
         return {}
-    return {"drawn": [name for name in classes[1:] if name in {"tooth", *split.training.labels}]}
+    known = {"tooth", *split.training.labels, *(parent.thresholds.get("drawn", classes) if parent else ())}
+    return {"drawn": [name for name in classes[1:] if name in known]}
 
 
 def _fitted(recipe: Recipe, training_data: TrainingData, parent: Card | None) -> dict[str, Any]:
