@@ -11,7 +11,6 @@ from dentalai.commands import main
 from dentalai.datasets.augmentation.caries import SoundTooth, add_lesion
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.resampling import resampled
-from dentalai.panoramic import caries
 from dentalai.panoramic.analysis import analyse
 from dentalai.radiograph import Radiograph
 from dentalai.radiographs.accuracy import accuracy_statement
@@ -30,7 +29,7 @@ def marking(monkeypatch, panoramic, models):
             plane = np.nan_to_num(resampled(painted, area, [side // 2 for side in model.card.preprocessing["size"]]))
             return np.stack([0 * plane, plane.clip(0, 1), 0 * plane])
 
-        monkeypatch.setattr(caries, "_probabilities", probabilities)
+        monkeypatch.setattr("dentalai.panoramic.analysis.caries_maps", probabilities)
         return analyse(Radiograph.of(pixels), models=models).findings
 
     return run
@@ -81,10 +80,10 @@ def test_a_coarse_image_says_that_small_lesions_were_not_assessed(marking, panor
 
 def test_a_sensitivity_is_never_stated_without_the_false_marks(models):
     card = models["panoramic-caries"].card
-    assert "of the sound ones" in accuracy_statement(card)
-    assert "false marks per image" in accuracy_statement(card)
+    assert "of the sound ones" in accuracy_statement(card, "caries")
+    assert "false marks per image" in accuracy_statement(card, "caries")
     alone = [{"on": "9 images", "figures": {"lesion_sensitivity": {"value": 0.9}}}]
-    assert "has not been measured" in accuracy_statement(replace(card, figures=alone))
+    assert "has not been measured" in accuracy_statement(replace(card, figures=alone), "caries")
 
 
 def test_boxes_around_teeth_score_a_model_by_tooth(marking, panoramic, panoramic_file, tmp_path, capsys):

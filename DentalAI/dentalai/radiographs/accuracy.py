@@ -11,11 +11,13 @@ LARGE_SENSITIVITY, FALSE_MARKS = "lesion_sensitivity, over 3 mm2", "false_marks_
 
 
 def accuracy_statement(card: Card, concept: str) -> str:
-    """A sensitivity is never given without its false marks, nor from images that the model learned from."""
+    """A sensitivity is never given without its false marks, nor from images that are simulated or were learned from."""
     clauses = [
         f"{clause} in {re.sub(r'(?<=images) of .*', '', measured['on'])}"
         for measured in card.figures
-        if not measured.get("seen") and (clause := _clause(measured["figures"], concept))
+        if not measured.get("seen")
+        and "simulated" not in measured["on"]
+        and (clause := _clause(measured["figures"], concept))
     ]
     if not clauses:
         return "How many lesions this model misses, and how many of its marks are false, has not been measured."

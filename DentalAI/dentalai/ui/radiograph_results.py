@@ -22,7 +22,10 @@ class RadiographResults(ChartSection):
         self.lines.setToolTip("Drag the end of a line, and its measurements follow.")
         self.lines.clicked.connect(widgets.guarded(self._show_lines))
         self._corrections = widgets.row(self.number_choice, self.renumber_button, self.delete_button)
-        self.region_choice, self.image_choice = widgets.choice(list(map(str.capitalize, REGIONS))), widgets.choice()
+        self.region_choice, self.image_choice = (
+            widgets.choice(["Region...", *map(str.capitalize, REGIONS)]),
+            widgets.choice(),
+        )
         self.region_button = widgets.button("Number", self._name_region, "Number the teeth as those of this region.")
         self._region = widgets.row(self.image_choice, self.region_choice, self.region_button, even=True)
         self._tools = widgets.row(self.outline_button, self.lines, self.unerupted, even=True)
@@ -96,9 +99,10 @@ class RadiographResults(ChartSection):
             result.set_erupted(teeth.NUMBERS[self._selected], not unerupted)
 
     def _name_region(self) -> None:
-        if result := self._workspace.shown:
+        if (result := self._workspace.shown) and (index := self.region_choice.currentIndex):
             self._selected = None
-            result.name_region(list(REGIONS)[self.region_choice.currentIndex], self.image_choice.currentIndex + 1)
+            self.region_choice.setCurrentIndex(0)  # so that the next image does not get this side unasked
+            result.name_region(list(REGIONS)[index - 1], self.image_choice.currentIndex + 1)
 
     def _show_lines(self) -> None:
         if result := self._workspace.shown:
