@@ -103,7 +103,7 @@ def test_a_radiograph_needs_neither_torch_nor_the_network(panoramic_file, tmp_pa
 def test_models_lists_each_card_with_its_terms(capsys):
     assert main(["models"]) == 0
     listing = capsys.readouterr().out
-    assert listing.count("Terms:") == 12
+    assert listing.count("Terms:") == 13
     assert "AGPL-3.0" in listing
 
 

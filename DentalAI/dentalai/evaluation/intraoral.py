@@ -37,7 +37,8 @@ def class_score(result: RadiographResult, case: Case, classes: Sequence[str]) ->
     masks, listed = result.shown_masks, result.findings.listed
     for index, name in enumerate(names[1:], 1):
         truth[union((shape.mask for shape in case.shapes if _class_of(shape) == name), truth.shape)] = index
-        found[union((masks[one.id] for one in listed if one.concept == name and one.id in masks), truth.shape)] = index
+        own = (masks[one.id] for one in listed if one.concept == name and one.id in masks)
+        found[union(own, truth.shape)] = index
     table = np.bincount((truth * len(names) + found).ravel(), minlength=len(names) ** 2).reshape(len(names), -1)
     dice = {
         f"{names[i]}_dice": (2 * int(table[i, i]), int(table[i].sum() + table[:, i].sum()))

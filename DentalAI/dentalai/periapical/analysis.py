@@ -102,14 +102,14 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
 def _add_outlines(
     findings: RadiographFindings, classes: Sequence[ClassMaps], singles: Sequence[ToothMaps], drawn: Sequence[str]
 ) -> dict[str, Mask]:
-    """Of the classes and the single teeth. A lesion counts as what it lies in until it has been scored."""
+    """Of the classes and the single teeth. Caries counts as tooth until it has been scored."""
     shape, masks = findings.size[::-1], dict[str, Mask]()
     pieces: dict[str, list[Mask]] = {}
     for rectangle, own, tooth_maps in zip(map(np.array, findings.images), classes, singles, strict=True):
-        merged = {name: values for name, values in own.probabilities.items() if name not in _LESIONS}
-        for lesion in _LESIONS.keys() & own.probabilities.keys():
+        merged = dict(own.probabilities)
+        for lesion in (name for name in _LESIONS if name in merged and (name == CARIES or name not in drawn)):
             around = _LESIONS[lesion] if _LESIONS[lesion] in merged else BACKGROUND
-            merged[around] = merged[around] + own.probabilities[lesion]
+            merged[around] = merged[around] + merged.pop(lesion)
         labels = outlines.tooth_labels(tooth_maps)
         found = outlines.class_outlines(merged, labels, rectangle, shape)
         found = {name: found[name] for name in drawn if name in found}
@@ -163,9 +163,6 @@ def _add_lesions(
         together, around = reduce(Mask.union, listed), _LESIONS[concept]
         if around in masks and (rest := masks[around].without(together)).area:
             masks[around] = rest
-        if concept == APICAL_LESION:  # it is one of the classes too
-            masks[concept] = together
-            findings.items.append(Finding(id=concept, concept=concept))
 
 
 def _intraoral_images(prepared: classifier.PreparedRadiograph) -> list[tuple[Array, classifier.Classification]]:
