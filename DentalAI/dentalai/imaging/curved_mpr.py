@@ -22,8 +22,7 @@ class CurvedMPR:
 
     def project(self, points: Array) -> Array:
         """The (column, row) at which each LPS point appears."""
-        from scipy.spatial import KDTree  # a radiograph's result needs this class, and never this method
-
         x, y, z = self.frame.to_head(points).T
-        columns = KDTree(self.curve).query(np.column_stack([x, y]))[1]
-        return np.column_stack([columns, (HEIGHTS[0] - z) / PANORAMA_PIXEL_MM])
+        plan, where = np.unique(np.round(x + 1j * y, 1), return_inverse=True)  # a tooth's voxels stand in columns
+        columns = np.abs(plan[:, None] - self.curve @ (1, 1j)).argmin(1)
+        return np.column_stack([columns[where], (HEIGHTS[0] - z) / PANORAMA_PIXEL_MM])

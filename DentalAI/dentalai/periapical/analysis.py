@@ -91,11 +91,11 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
     for task in installed:
         masks.update(add_structures(findings, pixels, films, models[task]))
         drawn = [*drawn, *models[task].card.classes]
+    findings.models, findings.device = models.describe([*TASKS, *installed]), models.device([*TASKS, *installed])
     rules.apply_rules(findings, masks)
     if others := [CONCEPTS[name].name.lower() for name in WITH_CARIES if name not in drawn]:
         findings.not_assessed.append(f"{', '.join(others).capitalize()}.")
     findings.not_assessed.append("Tooth germs, the apices of primary teeth, and bone levels that are hidden.")
-    findings.models, findings.device = models.describe([*TASKS, *installed]), models.device([*TASKS, *installed])
     return Result(findings, radiograph, masks)
 
 

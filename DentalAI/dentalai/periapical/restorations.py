@@ -20,7 +20,9 @@ _PONTIC_MM2 = 28.0
 def find_restorations(findings: RadiographFindings, masks: Mapping[str, Mask]) -> None:
     """They are made anew. Each is named after its tooth, so what the user has said of it still applies."""
     findings.items = [one for one in findings.items if not (isinstance(one, Restoration) and one.part)]
-    for number, film in enumerate(Film.all_of(findings), 1):
+    # The first release found no single teeth, and its results keep their classes alone.
+    has_teeth = any(model["task"] == "intraoral-teeth" for model in findings.models) or bool(findings.teeth)
+    for number, film in enumerate(Film.all_of(findings) if has_teeth else (), 1):
         implants: list[Mask] = []
         for concept in (concept for concept in LEAST_MM2 if concept in masks):
             for index, (part, carriers) in enumerate(_parts(film, concept, masks), 1):
