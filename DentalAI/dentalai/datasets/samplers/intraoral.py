@@ -18,7 +18,7 @@ from dentalai.datasets.films import BIT_ORDER, NOT_PARTED, Film, Part, bits
 from dentalai.datasets.training_data import DataSet, TrainingData, required, weighted_draws
 from dentalai.geometry import Array
 from dentalai.imaging.resampling import standardised
-from dentalai.periapical.classes import BACKGROUND, IN_TOOTH
+from dentalai.periapical.classes import BACKGROUND, CARIES, IN_TOOTH
 
 #: A view is about this wide.
 _VIEW_MM = 32.0
@@ -33,6 +33,8 @@ def intraoral_samples(
 ) -> Iterator[Sample]:
     """`allowed` has a bit for each of `classes`. One that the model lacks counts as what lies around it."""
     codes, own_codes = np.arange(1 << len(BIT_ORDER)), np.zeros(1 << len(BIT_ORDER), np.int16)
+    if CARIES not in classes:  # what may be sound or decayed is tooth, and only what is surely decayed is background
+        codes[codes & bits("tooth") > 0] &= ~bits(CARIES)
     for name in BIT_ORDER:
         counts_as = name if name in classes else "tooth" if name in IN_TOOTH else BACKGROUND
         own_codes[codes & bits(name) > 0] |= 1 << classes.index(counts_as)
