@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks import analyses, inputs, networks
-from benchmarks.timing import command, process, seconds, table, warm
+from benchmarks.timing import command, process, seconds, warm
 from dentalai.io.radiographs import read_radiograph
 from dentalai.models.runtime import Models
 from dentalai.recognition import analyse_radiograph
@@ -23,18 +23,19 @@ BATCH_IMAGES = 60
 def targets(folder, options):
     files = [path for _, path in inputs.write_radiographs(folder).values()]
     scan = options.scan or inputs.write_scan(folder / "scan.nrrd", "10 cm at 0.3 mm")
-    rows = {
-        **scan_command(scan, folder, options.passes),
-        **whole_head(folder),
-        **periapical_command(files[3], folder),
-        **large_panoramic(files[2]),
-        **first_detect("DentalPanoramic", "panoramic", files[1]),
-        **first_detect("DentalCBCTDetect", "scan", scan),
-        **batch(files[1], files[3], folder),
-        **edits(scan, files[1], files[4]),
-    }
-    titles = ("Measured", "Baseline", "Result", "Target")
-    table("Targets", {title: {name: row[i] for name, row in rows.items()} for i, title in enumerate(titles)})
+    print("\n| Work | Measured | Baseline | Result | Target |\n|---|---|---|---|---|")
+    for measure in (
+        partial(scan_command, scan, folder, options.passes),
+        partial(whole_head, folder),
+        partial(periapical_command, files[3], folder),
+        partial(large_panoramic, files[2]),
+        partial(first_detect, "DentalPanoramic", "panoramic", files[1]),
+        partial(first_detect, "DentalCBCTDetect", "scan", scan),
+        partial(batch, files[1], files[3], folder),
+        partial(edits, scan, files[1], files[4]),
+    ):
+        for name, cells in measure().items():
+            print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 def median_time(action, runs=3):
@@ -94,13 +95,12 @@ def first_detect(module, what, path):
 
 
 def batch(panoramic, periapical, folder):
-    (folder / "batch").mkdir()
     models, alone = Models(device="cpu"), 0
     for path in (panoramic, periapical):
         alone += BATCH_IMAGES / 2 * warm(partial(analyse_radiograph, read_radiograph(path), models=models))
         for number in range(BATCH_IMAGES // 2):
-            pixels = np.roll(Image.open(path), number, 1)
-            Image.fromarray(pixels).save(folder / "batch" / f"{path.stem}-{number}.png", compress_level=1)
+            (patient := folder / "batch" / f"patient-{number}").mkdir(parents=True, exist_ok=True)
+            Image.fromarray(np.roll(Image.open(path), number, 1)).save(patient / path.name, compress_level=1)
     took, _ = command("batch", folder / "batch", "-o", folder / "results")
     cells = f"{took:.1f} s", f"Their analyses alone, {alone:.1f} s", f"{took / alone:.2f} times as long", "At most 1"
     return {f"A batch of {BATCH_IMAGES} radiographs": cells}
