@@ -12,6 +12,8 @@ from dentalai.radiographs import channels
 from dentalai.training.losses import Batch, dice_loss
 
 _LEAST_IN_BOX = 40
+#: Taken from the log probability of a class that a label rules out.
+_FORBIDDEN = 1e4
 
 
 def teeth(network: Any, batch: Batch) -> dict[str, Tensor]:
@@ -111,10 +113,13 @@ def intraoral(network: Any, batch: Batch) -> dict[str, Tensor]:
     bits = F.pixel_unshuffle(bits[:, None], stride).movedim(1, 0).int()
     allowed, sure = F.embedding(bits, sets), F.embedding(bits, sets * (sets.sum(1, keepdim=True) == 1)).mean(0)
     probabilities = logits.softmax(-1)
-    entropy = -((allowed * probabilities).sum(-1) + 1e-7).log().mean()
+    # In logarithms, a class that has become very unlikely still gets a gradient.
+    entropy = -(logits.log_softmax(-1) - _FORBIDDEN * (1 - allowed)).logsumexp(-1).mean()
     known = sure + 1 - allowed.mean(0)
     hit, sizes = (probabilities * sure).flatten(0, 2).sum(0), (probabilities * known + sure).flatten(0, 2).sum(0)
-    return {"entropy": entropy, "dice": (1 - (2 * hit + 1) / (sizes + 1))[1:].mean()}
+    # The Dice loss of a class that the batch lacks would teach the network never to draw that class.
+    is_present = sure.flatten(0, 2).sum(0) > 0
+    return {"entropy": entropy, "dice": ((1 - (2 * hit + 1) / (sizes + 1)) * is_present)[1:].mean()}
 
 
 def single_teeth(network: Any, batch: Batch) -> dict[str, Tensor]:

@@ -1,4 +1,4 @@
-"""What lies in an intraoral image and is not the patient: cone cuts, corners, holders, clamps and lettering."""
+"""What lies in an intraoral image and is not the patient: cone cuts, corners, margins, holders, clamps and lettering."""
 
 import cv2
 import numpy as np
@@ -13,7 +13,8 @@ _LETTERS = list("ABCGHLMR0123456789 ./")
 
 def add_artefacts(rng: np.random.Generator, view: Film) -> None:
     """Change a view in place. What they hide becomes background."""
-    for share, draw in ((0.1, _cone_cut), (0.2, _corners), (0.06, _holder), (0.07, _clamp), (0.15, _lettering)):
+    shares = {_cone_cut: 0.1, _corners: 0.2, _holder: 0.06, _clamp: 0.07, _lettering: 0.15, _margin: 0.12}
+    for draw, share in shares.items():
         if rng.random() < share:
             shape = np.zeros(view.pixels.shape, np.uint8)
             grey, opacity, blur = draw(rng, shape, view)
@@ -48,6 +49,15 @@ def _corners(rng: np.random.Generator, shape: Array, _: Film) -> tuple[float, fl
     return float(rng.choice([0, 1])), 1, 0.7
 
 
+def _margin(rng: np.random.Generator, shape: Array, _: Film) -> tuple[float, float, float]:
+    """A picture that was turned in a viewer lies on black or white."""
+    side = len(shape)
+    box = cv2.boxPoints(((side / 2, side / 2), _point(rng.uniform(0.8, 1, 2) * side), rng.normal(0, 10)))
+    shape[:] = 255
+    cv2.fillConvexPoly(shape, box.astype(np.int32), 0)
+    return rng.uniform(-0.2, 0) if rng.random() < 0.8 else 1.05, 1, 0.5
+
+
 def _holder(rng: np.random.Generator, shape: Array, view: Film) -> tuple[float, float, float]:
     """Its bite block and its arm lie beyond the crowns."""
     is_free = cv2.erode((view.allowed == bits(BACKGROUND)).astype(np.uint8), np.ones((9, 9)))
@@ -71,7 +81,7 @@ def _clamp(rng: np.random.Generator, shape: Array, view: Film) -> tuple[float, f
         )
         angle = np.degrees(np.arctan2(sideways[1], sideways[0])) + rng.normal(0, 6)
         for shift in (0, -rng.uniform(1, 3.5)):
-            radii = _point(rng.uniform((6, 0.8), (10, 1.8)) * mm)
+            radii = _point(rng.uniform((6, 0.8), (13, 2.6)) * mm)
             cv2.ellipse(shape, _point(neck + shift * mm * rootward), radii, angle, 0, 360, 255, -1)
         bow = neck + mm * (rng.uniform(7, 10) * sideways - 3.5 * rootward)
         cv2.ellipse(shape, _point(bow), _point(np.array([2.5, 5]) * mm), angle, 0, 360, 255, round(1.5 * mm))

@@ -13,7 +13,7 @@ from dentalai.periapical.classes import BACKGROUND, CARIES
 from dentalai.radiographs.canonical_frame import UNIT_MM
 
 #: How often a tooth gets each.
-_TREATMENTS = {"root_canal_filling": 0.13, "filling": 0.08, "crown": 0.03, CARIES: 0.09, "apical_periodontitis": 0.02}
+_TREATMENTS = {"root_canal_filling": 0.13, "filling": 0.08, "crown": 0.03, CARIES: 0.09, "apical_periodontitis": 0.04}
 _RESTORED = bits("filling", "crown", "root_canal_filling", "orthodontic_device")
 
 

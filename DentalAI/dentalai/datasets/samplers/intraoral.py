@@ -24,6 +24,7 @@ from dentalai.periapical.classes import BACKGROUND, CARIES, IN_TOOTH
 _VIEW_MM = 32.0
 #: Treating a film takes longer than viewing it.
 _VIEWS_OF_A_FILM = 2
+_THICK_BONE_SHARE, _SHADED_SHARE = 0.35, 0.3
 #: A tooth's core is whole from this far from its neighbours.
 _CORE_MM = 1.3
 
@@ -89,19 +90,35 @@ def _views(rng: np.random.Generator, training_data: TrainingData, size: Sequence
         if part.kind == "panoramic":  # the grain of bone, which a panoramic blurs away
             grain = np.abs(intensity.noise(rng, crop.pixels.shape, rng.uniform(0.4, 0.9) * crop.pixels_per_mm)) - 0.7
             crop.pixels[:] -= rng.uniform(0, 0.07) * grain * (crop.instances == 0) * (3 * crop.pixels - 0.5).clip(0, 1)
+        if rng.random() < _THICK_BONE_SHARE:
+            _thicken_bone(rng, crop)
         treat(rng, crop, rate=float(rng.choice([0, 1, 2])))
         for _ in range(_VIEWS_OF_A_FILM):
             view = _placed(rng, crop, size)
             low, high = np.percentile(view.pixels[::4, ::4], (1, 99.5))
             view = replace(view, pixels=((view.pixels - low) / max(high - low, 0.05)).astype(np.float32))
+            if rng.random() < _SHADED_SHARE:  # as by the cheekbone, the nose or a finger
+                shade = intensity.noise(rng, view.pixels.shape, rng.uniform(0.4, 1) * size[0]).clip(0, 1.5)
+                view.pixels[:] += rng.uniform(0.1, 0.4) * shade * (1.05 - view.pixels)
             add_artefacts(rng, view)
             yield replace(view, pixels=standardised(_from_another_sensor(rng, view.pixels)))
+
+
+def _thicken_bone(rng: np.random.Generator, crop: Film) -> None:
+    """In many periapicals the bone is nearly as bright as the roots, which show only by their ligament and texture."""
+    scale, is_tooth = crop.pixels_per_mm, crop.instances > 0
+    is_bone = ~is_tooth & (crop.allowed & bits("bone") > 0) & (crop.allowed & bits(BACKGROUND) == 0)
+    if is_bone.any() and is_tooth.any():
+        in_jaw = intensity.blurred(cv2.dilate(is_bone.astype(np.float32), np.ones((3, 3))), 2.5 * scale)
+        beside_roots = intensity.blurred((~is_tooth).astype(np.float32), rng.uniform(0.2, 0.6) * scale)
+        contrast = max(float(np.median(crop.pixels[is_tooth]) - np.median(crop.pixels[is_bone])), 0)
+        crop.pixels[:] += rng.uniform(0.3, 0.9) * contrast * (2.2 * in_jaw - 0.2).clip(0, 1) * beside_roots
 
 
 def _placed(rng: np.random.Generator, crop: Film, size: Sequence[int]) -> Film:
     """Mostly within the crop, and in any quarter turn, since a sensor may lie either way."""
     whole_sides = np.array(crop.pixels.shape[::-1]) - 6 * crop.pixels_per_mm
-    sides = whole_sides * np.exp(-np.abs(rng.normal(0, 0.18)) + rng.normal(0, 0.06, 2))
+    sides = whole_sides * np.exp(-min(abs(rng.normal(0, 0.22)), 0.5) + rng.normal(0, 0.08, 2))
     angle = rng.integers(4) * np.pi / 2 + rng.normal(0, rng.choice([0.03, 0.22], p=[0.7, 0.3]))
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) * (rng.choice([-1, 1]), 1)
     linear = sides[:, None] * (np.eye(2) + rng.normal(0, 0.04, (2, 2))) @ turn / size
