@@ -183,6 +183,24 @@ def test_a_stack_of_pictures_is_one_scan_that_cannot_be_placed(phantom, tmp_path
     assert [(name, "PDF" in reason) for name, reason in summary.passed_over] == [("letter.pdf", True)]
 
 
+@pytest.mark.parametrize("axis", [0, 1, 2])
+def test_a_stack_is_known_along_any_axis(axis, phantom, tmp_path):
+    write_pictures(tmp_path / "in", np.moveaxis(phantom.scan.shrunk(0.8).array.astype(float), axis, 0), "%03d.png")
+    with pytest.raises(DentalAIError, match="stack of pictures states no spacing or orientation"):
+        read_scan(tmp_path / "in")
+
+
+@pytest.mark.parametrize("kind", ["panoramic", "periapical"])
+def test_numbered_radiographs_that_change_gradually_are_no_stack(kind, request, tmp_path):
+    pixels = request.getfixturevalue(kind).radiograph.pixels.astype(float)
+    write_pictures(tmp_path / "in", np.array([np.roll(pixels, number, 1) for number in range(16)]), "%02d.png")
+    with pytest.raises(MultipleImagesError, match="16 images"):
+        read_radiograph(tmp_path / "in")
+    if kind == "periapical":
+        summary = run_batch(Batch(folder=str(tmp_path / "in"), out=str(tmp_path / "out")))
+        assert (summary.analysed, summary.failures) == (16, [])
+
+
 @pytest.mark.parametrize("strength", [0, 1])
 def test_numbered_radiographs_that_look_alike_are_no_stack(strength, tmp_path):
     common, own = (ndimage.gaussian_filter(RNG.random((count, 70, 90)), (0, 5, 5)) for count in (1, 20))
