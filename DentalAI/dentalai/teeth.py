@@ -131,6 +131,12 @@ _CODES = {
     84: ("58646007", "Deciduous mandibular right first molar tooth"),
     85: ("61868007", "Deciduous mandibular right second molar tooth"),
 }
+# Other words for those of a tooth's name.
+_TOOTH_WORDS = {
+    **{"maxillary": "upper", "mandibular": "lower", "1st": "first", "2nd": "second", "3rd": "third"},
+    **{"cuspid": "canine", "bicuspid": "premolar", "deciduous": "primary", "wisdom": "third molar"},
+    **dict.fromkeys(("tooth", "teeth", "permanent", "fdi", "t", "no", "number"), ""),
+}
 
 
 def check(fdi: int) -> int:
@@ -225,6 +231,28 @@ def parse(text: str, notation: str = "FDI") -> int | None:
     if notation == "Universal" and (fdi := _spellings().get(f"#{plain.lstrip('0')}")):
         return fdi
     return _spellings().get(plain)
+
+
+def named(text: str) -> int | None:
+    """As `parse`, and also for `T13`, `1.3`, `Maxillary Right 1st Molar`, and a number and a name that agree."""
+    if fdi := parse(text):
+        return fdi
+    plain = re.sub(r"\b([1-8])\.([1-8])\b", r"\1\2", plain_words(text))
+    words = " ".join(_TOOTH_WORDS.get(word, word) for word in plain.split()).split()
+    numbers, others = {word for word in words if word.isdigit()}, frozenset(w for w in words if not w.isdigit())
+    meant = {*map(parse, numbers), *([_by_words().get(others)] if others else [])}
+    return meant.pop() if len(meant) == 1 else None
+
+
+def plain_words(text: str) -> str:
+    """In lower case, with single spaces between its words and numbers, also of `DeepCaries` and `NA1`."""
+    parted = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|(?<=[A-Za-z])(?=\d)", " ", text)
+    return " ".join(re.sub(r"[_():,-]", " ", parted).lower().split())
+
+
+@cache
+def _by_words() -> dict[frozenset[str], int]:
+    return {frozenset(name(fdi).split()): fdi for fdi in ALL}
 
 
 @cache

@@ -21,12 +21,6 @@ UNERUPTED = " unerupted"
 UNERUPTED_MARK = "unerupted"
 
 
-def _plain(text: str) -> str:
-    """In lower case, with single spaces between its words and numbers, also of `DeepCaries` and `NA1`."""
-    parted = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|(?<=[A-Za-z])(?=\d)", " ", text)
-    return " ".join(re.sub(r"[_():,-]", " ", parted).lower().split())
-
-
 MARK_LABELS = tuple(name for task in tasks_of("marks", PANORAMIC) for name in task.classes)
 _TEETH = (*TOOTH_CLASSES, UNNUMBERED)
 #: By the kind of image. What is labelled as background is left out.
@@ -52,17 +46,10 @@ _SYNONYMS = {
     "sound": ("healthy",),
     BACKGROUND: (BACKGROUND, "na"),
 }
-_SPELLINGS = {_plain(name): name for names in KNOWN.values() for name in names}
+_SPELLINGS = {teeth.plain_words(name): name for names in KNOWN.values() for name in names}
 _SPELLINGS.update({synonym: name for name, synonyms in _SYNONYMS.items() for synonym in synonyms})
 _SPELLINGS.update({f"{name} caries": name for name in CARIES_TYPES})
 _GRADE = re.compile(r"^(?:dental|deep|medium|middle|moderate|shallow|superficial) ")
-# Other words for those of a tooth's name.
-_TOOTH_WORDS = {
-    **{"maxillary": "upper", "mandibular": "lower", "1st": "first", "2nd": "second", "3rd": "third"},
-    **{"cuspid": "canine", "bicuspid": "premolar", "deciduous": "primary", "wisdom": "third molar"},
-    **dict.fromkeys(("tooth", "teeth", "permanent", "fdi", "t", "no", "number"), ""),
-}
-_TOOTH_NAMES = {frozenset(teeth.name(fdi).split()): fdi for fdi in teeth.ALL}
 # The jaws, canals and sinuses are for the tasks of the type `segmentation`.
 _JAW_ANATOMY = {one.id for one in CONCEPTS.values() if one.layer in ("bone", "within bone")} - {*CLASSES}
 # What label maps of scans hold beside the teeth.
@@ -72,8 +59,8 @@ _NOT_TEETH = re.compile(r"bone|canal|(crown|filling)s?( \d+)?$|foramen|mandible|
 def label_for(text: str, kind: str, renames: Mapping[str, str]) -> str:
     """The label that a data set's name for something stands for; the name itself if there is none."""
     text = renames.get(text, text)
-    plain = _plain(text)
-    if fdi := _tooth_named(text):
+    plain = teeth.plain_words(text)
+    if fdi := teeth.named(text):
         return "primary" if teeth.is_primary(fdi) and kind == "cbct" else str(fdi)
     if _is_pulp(plain):
         return PULP
@@ -89,8 +76,8 @@ def label_for(text: str, kind: str, renames: Mapping[str, str]) -> str:
 
 def structure_label(text: str) -> str:
     """A structure's name as a concept's ID, such as `mandible` for `Lower Jawbone`. Every tooth is `tooth`."""
-    plain = _plain(text)
-    if _tooth_named(text) or re.fullmatch(r"primary|unnumbered( \d+)?", plain):
+    plain = teeth.plain_words(text)
+    if teeth.named(text) or re.fullmatch(r"primary|unnumbered( \d+)?", plain):
         return UNNUMBERED
     if _is_pulp(plain):
         return PULP
@@ -101,21 +88,10 @@ def structure_label(text: str) -> str:
     return re.sub(r"(?<!value) \d+$", "", " ".join(text.replace("_", " ").lower().split())).replace(" ", "_")
 
 
-def _tooth_named(text: str) -> int | None:
-    """Also for `T13`, `1.3`, `Maxillary Right 1st Molar`, and a number and a name that agree."""
-    if fdi := teeth.parse(text):
-        return fdi
-    plain = re.sub(r"\b([1-8])\.([1-8])\b", r"\1\2", _plain(text))
-    words = " ".join(_TOOTH_WORDS.get(word, word) for word in plain.split()).split()
-    numbers, others = {word for word in words if word.isdigit()}, frozenset(w for w in words if not w.isdigit())
-    meant = {*map(teeth.parse, numbers), *([_TOOTH_NAMES.get(others)] if others else [])}
-    return meant.pop() if len(meant) == 1 else None
-
-
 def _is_pulp(plain: str) -> bool:
     """Also for one tooth's, such as `upper right canine pulp` or `pulp 13`."""
     rest = " ".join(word for word in plain.split() if word not in (PULP, "pulps", "of"))
-    return "pulp" in plain and rest != plain and (not rest or rest.isdigit() or bool(_tooth_named(rest)))
+    return "pulp" in plain and rest != plain and (not rest or rest.isdigit() or bool(teeth.named(rest)))
 
 
 def style_of(label: str) -> Style:

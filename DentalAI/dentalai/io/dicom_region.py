@@ -8,8 +8,6 @@ from dentalai import teeth
 from dentalai.system.deferred import pydicom
 
 _BY_CODE = {teeth.code(fdi)[0]: fdi for fdi in teeth.ALL} | {str(fdi): fdi for fdi in teeth.ALL}
-_BY_WORDS = {frozenset(teeth.name(fdi).split()): fdi for fdi in teeth.ALL}
-_WORDS = {"maxillary": "upper", "mandibular": "lower", "deciduous": "primary", "permanent": "", "tooth": ""}
 #: The regions of CID 4016, by their SNOMED CT codes and by the older ones.
 _JAWS = {
     **dict.fromkeys(("70925003", "T-11170"), ("upper",)),
@@ -35,5 +33,5 @@ def stated_places(dataset: pydicom.Dataset) -> tuple[int, ...]:
 
 def _tooth_of(item: pydicom.Dataset) -> int | None:
     """Some teeth have had several codes, and all of them have the same meaning."""
-    words = (_WORDS.get(word, word) for word in re.findall("[a-z]+", str(item.get("CodeMeaning")).lower()))
-    return _BY_CODE.get(str(item.get("CodeValue"))) or _BY_WORDS.get(frozenset(filter(None, words)))
+    words = re.findall("[a-z]+", str(item.get("CodeMeaning")).lower())  # a number there may be of any notation
+    return _BY_CODE.get(str(item.get("CodeValue"))) or teeth.named(" ".join(words))
