@@ -153,6 +153,7 @@ set(MODULE_PYTHON_SCRIPTS
   dentalai/imaging/curved_mpr.py
   dentalai/imaging/head_frame.py
   dentalai/imaging/masks.py
+  dentalai/imaging/morphology.py
   dentalai/imaging/resampling.py
   dentalai/imaging/segments.py
   dentalai/imaging/signature.py
@@ -422,10 +423,12 @@ set(MODULE_PYTHON_RESOURCES
   dentalai/training/recipes/annotations/conditions-dc1000.json
   dentalai/training/recipes/annotations/conditions-dentex-caries.json
   dentalai/training/recipes/annotations/conditions-dentex-lesions.json
+  dentalai/training/recipes/annotations/lesions-dentex.json
   dentalai/training/recipes/annotations/teeth-isbi.json
   dentalai/training/recipes/annotations/unerupted-abdi.json
   dentalai/training/recipes/annotations/unerupted-akudental.json
   dentalai/training/recipes/annotations/unerupted-dc1000.json
+  dentalai/training/recipes/annotations/unrestored-dentex.json
   dentalai/training/recipes/canine-detection-paper.toml
   dentalai/training/recipes/canine-detection.toml
   dentalai/training/recipes/canine-gamma-paper.toml

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import ndimage
 
 from dentalai.geometry import Array, rectangle_union
+from dentalai.imaging.morphology import eroded
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +73,7 @@ class Mask:
     @cached_property
     def edge_points(self) -> Array:
         """The centres of the pixels along its edge."""
-        padded = np.pad(self.block, 1)
-        inner = padded[:-2, 1:-1] & padded[2:, 1:-1] & padded[1:-1, :-2] & padded[1:-1, 2:]
+        inner = eroded(np.pad(self.block, 1))[1:-1, 1:-1]
         return Mask(self.block & ~inner, self.top, self.left).points
 
     def holds(self, points: Array) -> Array:

@@ -8,6 +8,7 @@ from scipy.special import expit
 from dentalai.cbct.localisation import Localisation
 from dentalai.cbct.volume.seeds import find_seeds
 from dentalai.geometry import Array, Box, Grid
+from dentalai.imaging.morphology import dilated, eroded
 from dentalai.models.runtime import Model
 from dentalai.volume import Volume
 
@@ -34,8 +35,8 @@ def separate(scan: Volume, localisation: Localisation, model: Model) -> Instance
     logits = model(image[None, None])[0]
     tooth, core = expit(logits[:2])
     # A true surface is sharp. A wide band of doubt, or a thread, is dense bone past an apex, and is left out.
-    solid = _dilated(~_dilated(tooth < _SURE))
-    inside = (tooth > thresholds["tooth"]) & _dilated(_dilated(solid))
+    solid = dilated(eroded(tooth >= _SURE))
+    inside = (tooth > thresholds["tooth"]) & dilated(dilated(solid))
     labels = np.zeros(grid.shape, np.int16)
     for label, seed in enumerate(find_seeds(np.minimum(core, inside), thresholds["core"], grid, localisation), 1):
         labels[tuple(seed.T)] = label
@@ -44,16 +45,6 @@ def separate(scan: Volume, localisation: Localisation, model: Model) -> Instance
     owners = labels[labels > 0]
     contents = dict(zip(model.card.classes[2:], logits[2:], strict=True))
     return Instances(grid, image, tooth, [voxels[owners == label] for label in np.unique(owners)], contents)
-
-
-def _dilated(mask: Array) -> Array:
-    """By one voxel along each axis."""
-    grown = mask.copy()
-    for axis in range(3):
-        source, target = np.moveaxis(mask, axis, 0), np.moveaxis(grown, axis, 0)
-        target[1:] |= source[:-1]
-        target[:-1] |= source[1:]
-    return grown
 
 
 def _grow(labels: Array, inside: Array) -> None:

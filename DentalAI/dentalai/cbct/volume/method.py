@@ -15,6 +15,7 @@ from dentalai.cbct.volume.contents import add_contents
 from dentalai.cbct.volume.instances import Instances, separate
 from dentalai.charting.numbering import ToothNumber, number_dentition
 from dentalai.findings import Reason, Restoration, ScanFindings, SliceBox
+from dentalai.imaging.morphology import dilated
 from dentalai.models.runtime import Models
 from dentalai.volume import Volume
 
@@ -161,7 +162,7 @@ def _probability_map(candidate: Candidate, instances: Instances) -> Volume:
     probability = instances.probability[region]
     mask = np.zeros(probability.shape, bool)
     mask[tuple((candidate.voxels - low).T)] = True
-    field = np.where(mask, probability, np.minimum(probability, 0.4) * ndimage.binary_dilation(mask))
+    field = np.where(mask, probability, np.minimum(probability, 0.4) * dilated(mask))
     return Volume(ndimage.gaussian_filter(field, 0.45), instances.grid.crop(region))
 
 

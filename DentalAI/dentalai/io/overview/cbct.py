@@ -9,6 +9,7 @@ from dentalai.findings import Canal, ScanFindings, Slice
 from dentalai.findings.result import ScanResult
 from dentalai.geometry import Array, Box, Grid
 from dentalai.imaging.curved_mpr import CurvedMPR
+from dentalai.imaging.morphology import eroded
 from dentalai.io.overview.margins import MARGIN, with_margins, write_numbers
 from dentalai.terminology import GROUPS
 from dentalai.volume import Volume
@@ -44,7 +45,7 @@ def _outlined_panorama(panorama: CurvedMPR, segments: dict[str, Volume], finding
         shadow = np.zeros((np.ptp(pixels, axis=0) + 13)[::-1], np.float32)
         shadow[tuple((pixels - corner).T[::-1])] = 1
         inside = ndimage.gaussian_filter(ndimage.maximum_filter(shadow, 3), 2) > 0.5
-        edge = inside & ~ndimage.binary_erosion(inside, iterations=2)
+        edge = inside & ~eroded(eroded(np.pad(inside, 1)))[1:-1, 1:-1]
         image.paste(findings.style(segment_id).rgb, tuple(corner.tolist()), Image.fromarray(edge))
     for canal in findings.canals:
         _draw_canal(image, panorama, canal)

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
-from scipy import ndimage
 
 from dentalai import teeth
 from dentalai.findings import BoneLevel, Finding, RadiographFindings, ScanFindings
 from dentalai.findings.result import AnyResult
 from dentalai.geometry import Array, Grid, rectangle_middles
 from dentalai.imaging.masks import Mask
+from dentalai.imaging.morphology import dilated
 from dentalai.io.overview.cbct import grey_section
 from dentalai.io.overview.radiograph import LINE_COLOUR, outlined
 from dentalai.radiograph import Radiograph
@@ -74,9 +74,7 @@ def _section(
     shown = [teeth.IDS[fdi], *(canal.id for canal in findings.canals), *(one.id for one in findings.at(fdi))]
     for own in (own for own in shown if own in result.segments and findings.style(own).concept.id != "pulp"):
         inside = result.segments[own].resample(grid).array[0] > 0.5
-        image.paste(
-            findings.style(own).rgb, None, Image.fromarray(ndimage.binary_dilation(inside, iterations=2) & ~inside)
-        )
+        image.paste(findings.style(own).rgb, None, Image.fromarray(dilated(dilated(inside)) & ~inside))
     draw, font = ImageDraw.Draw(image), ImageFont.load_default(22)
     for finding, one in findings.lines.values():
         ends = grid.indices(one.line or [])

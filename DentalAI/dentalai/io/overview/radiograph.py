@@ -8,6 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 from dentalai.findings.result import RadiographResult
 from dentalai.geometry import Array, rectangle_union
 from dentalai.imaging.masks import Mask
+from dentalai.imaging.morphology import dilated, eroded
 from dentalai.imaging.resampling import resampled, whole
 from dentalai.periapical.classes import HIDDEN_CLASSES
 from dentalai.radiograph import Radiograph
@@ -92,12 +93,6 @@ def _write(image: Image.Image, at: Array, text: str, points: float) -> None:
     draw.text(at.tolist(), text, "white", font, "mm", stroke_width=points / 50)
 
 
-def _grown(inside: Array) -> Array:
-    """By one pixel to each side. SciPy's dilation takes ten times as long."""
-    padded = np.pad(inside, 1)
-    return np.asarray(inside | padded[:-2, 1:-1] | padded[2:, 1:-1] | padded[1:-1, :-2] | padded[1:-1, 2:])
-
-
 def _outline(
     image: Image.Image, mask: Mask, zoom: Array, corner: Array, colour: tuple[int, ...], *, bold: bool, opacity: int
 ) -> None:
@@ -105,5 +100,5 @@ def _outline(
     pad = int(np.ceil(5 / zoom.min()))
     part = np.r_[(low + corner) / zoom, (high + corner) / zoom] - np.tile(mask.rectangle[:2] - pad, 2)
     inside = resampled(np.pad(mask.block, pad), part, (high - low).astype(int).tolist()) > 0.45
-    edge = _grown(_grown(inside) if bold else inside) & _grown(~inside)
+    edge = dilated(dilated(inside) if bold else inside) & ~eroded(inside)
     image.paste(colour, tuple(low.astype(int).tolist()), Image.fromarray(edge * np.uint8(opacity)))
