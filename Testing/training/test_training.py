@@ -6,25 +6,19 @@ import os
 import re
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
 
 from dentalai.commands import main
-from dentalai.datasets.aligned_panoramics import AlignedPanoramic
 from dentalai.datasets.cases import Annotation, Case
-from dentalai.datasets.samplers.canines import generated_canines
 from dentalai.errors import DentalAIError
 from dentalai.imaging.masks import Mask
 from dentalai.models.card import Card
 from dentalai.models.tasks import TASKS
-from dentalai.phantom.dentition import Traits
-from dentalai.phantom.scans import simulate
 from dentalai.training.plan import Plan
-from helpers.dicom_files import write_nnunet
-from helpers.radiograph_files import patients, write_labelme, write_masks
+from helpers.radiograph_files import write_masks
 from helpers.training_runs import losses, trained
 
 TINY = """
@@ -126,34 +120,6 @@ def test_a_fine_tuned_model_keeps_the_terms_and_the_network_of_the_one_before():
         Plan(recipe="cbct-zones", out="", start="intraoral").to_recipe()
 
 
-@pytest.fixture(scope="module")
-def generated(case, periapical, tmp_path_factory):
-    """A small data set for each kind of image."""
-    folder = tmp_path_factory.mktemp("generated")
-    for number, one in enumerate(
-        generated_canines(np.random.default_rng(0), [AlignedPanoramic.of(p) for p in patients(case, 3)], 4)
-    ):
-        lesions = [
-            Mask(np.ones((9, 9), bool), s.mask.top + 12, s.mask.left + 4) for s in one.shapes if s.label[0] == "4"
-        ]
-        for lesion in lesions:
-            one.pixels[lesion.slices] *= 0.3
-        write_labelme(
-            folder / "panoramic",
-            replace(
-                one,
-                name=str(number),
-                shapes=[*one.shapes, *(Annotation(label, m) for m in lesions for label in ("caries", "crown"))],
-            ),
-        )
-    film = Case("film", periapical.radiograph.pixels, [Annotation(*item) for item in periapical.masks.items()])
-    write_masks(folder / "intraoral", film, {name: value for value, name in enumerate(periapical.masks, 1)})
-    singles = [Annotation(str(fdi), mask) for fdi, mask in periapical.teeth.items()]
-    write_labelme(folder / "intraoral-teeth", replace(film, shapes=singles))
-    write_nnunet(folder / "cbct", {f"scan{seed}": simulate(seed, Traits(child=False), voxel_mm=0.5) for seed in (1, 2)})
-    return folder, {str(value): name for value, name in enumerate(periapical.masks, 1)}
-
-
 BUILT_IN = [task.id for task in TASKS.values() if task.type != "segmentation"]
 BASELINES = ["cbct-blocks-faster-rcnn", "panoramic-caries-unet", "panoramic-caries-fpn", "intraoral-fpn"]
 
@@ -161,10 +127,9 @@ BASELINES = ["cbct-blocks-faster-rcnn", "panoramic-caries-unet", "panoramic-cari
 @pytest.mark.parametrize(
     "name", [pytest.param(n, marks=[] if n == "cbct-zones" else [pytest.mark.slow]) for n in [*BUILT_IN, *BASELINES]]
 )
-def test_every_task_learns_from_scratch_on_a_users_cases_and_can_be_compared(name, generated, tmp_path, capsys):
+def test_every_task_learns_from_scratch_on_a_users_cases_and_can_be_compared(name, cases_for, tmp_path, capsys):
     task = max((task for task in TASKS if name.startswith(task)), key=len)
-    cases, labels = generated[0] / TASKS[task].modalities[0], generated[1] if task == "intraoral" else {}
-    cases = generated[0] / task if task == "intraoral-teeth" else cases
+    cases, labels = cases_for(task)
     steps = 150 if task == "cbct-orientation" else 45
     card, news = trained(name, tmp_path / "model", cases=cases, labels=labels, steps=steps, folds=0, encoder="none")
     assert np.mean(losses(news)[-3:]) < 0.93 * np.mean(losses(news)[:3])

@@ -1,4 +1,4 @@
-"""What is known about each pixel of an intraoral image, or of a panoramic that stands in for one.
+"""What is known about each pixel of an intraoral image, or of a panoramic or a crop that stands in for one.
 
 Data sets label different things, so a pixel's label is the set of classes that it may have, with one bit for each.
 """
@@ -35,6 +35,8 @@ _FILM_MM, _FINEST = 34.0, 11.0
 _CROWN_MM, _CROWN_DOUBT_MM = 8.0, 2.5
 #: Where bone is not labelled, it is taken to lie beside a root from this far below the crowns.
 _SURELY_BONE_MM = 5.0
+#: How far a lesion may reach beyond its outline on a crop.
+_COARSE_MM = 1.0
 
 
 class Part(IntFlag):
@@ -131,6 +133,24 @@ class Film:
         middles = rectangle_middles(np.array([s.mask.rectangle for s in case.shapes if s in single or _is_rare(s)]))
         places = np.hstack([middles - 15 * scale, middles + 15 * scale])
         return cls(_stored(case.pixels), allowed, instances, parts, found, scale, places)._with_bone()
+
+    @classmethod
+    def of_crop(cls, case: Case, covers: Sequence[str], pixel_mm: float) -> Film:
+        """A single tooth that was cut from a panoramic, mirrored into a row. Only the classes in `covers` are known."""
+        scale, pixels = 1 / pixel_mm, _stored(case.pixels)
+        allowed = np.full(pixels.shape, ANY_CLASS & ~bits(*covers), np.int16)
+        allowed[_covered(case, DOUBTFUL)] = ANY_CLASS
+        for shape in (shape for shape in case.shapes if shape.label in covers):
+            inside = shape.mask.full(pixels.shape)
+            allowed[_distance(inside) < _COARSE_MM * scale] = ANY_CLASS
+            if shape.label == "apical_periodontitis":  # its outline takes in the root's end, which is brighter
+                smooth = blurred(pixels, 0.3 * scale)
+                inside &= smooth <= np.quantile(smooth[inside], 0.6)
+            allowed[inside] = bits(shape.label)
+        beside = ((0, 0), (max(round(_FILM_MM * scale) - pixels.shape[1], 0) // 2,) * 2)
+        pixels, allowed = (np.pad(own, beside, "symmetric") for own in (pixels, allowed))
+        unknown = np.zeros_like(pixels)
+        return cls(pixels, allowed, unknown, unknown, [], scale, whole(pixels)[None])
 
     def cropped(self, rectangle: Array, pixels_per_mm: float) -> Film:
         """That part of it at that scale, to be changed in place. Beyond its edge there is black background."""

@@ -79,6 +79,8 @@ def _core(instances: Array, pixels_per_mm: float) -> Array:
 
 
 def _film(case: Case, part: DataSet) -> Film | None:
+    if part.pixel_mm:
+        return Film.of_crop(case, part.covers, part.pixel_mm)
     return (Film.of_panoramic if part.kind == "panoramic" else Film.of_intraoral)(case, part.covers)
 
 
@@ -87,7 +89,7 @@ def _views(rng: np.random.Generator, training_data: TrainingData, size: Sequence
     for film, part in weighted_draws(rng, required(training_data.prepared("films", _film), "labelled radiograph")):
         place = rng.choice(film.places)
         crop = film.cropped(place + film.pixels_per_mm * np.array([-3, -3, 3, 3]), size[0] / _VIEW_MM)
-        if part.kind == "panoramic":  # the grain of bone, which a panoramic blurs away
+        if part.kind == "panoramic" and not part.pixel_mm:  # the grain of bone, which a panoramic blurs away
             grain = np.abs(intensity.noise(rng, crop.pixels.shape, rng.uniform(0.4, 0.9) * crop.pixels_per_mm)) - 0.7
             crop.pixels[:] -= rng.uniform(0, 0.07) * grain * (crop.instances == 0) * (3 * crop.pixels - 0.5).clip(0, 1)
         if rng.random() < _THICK_BONE_SHARE:
