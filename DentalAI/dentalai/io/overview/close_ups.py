@@ -12,7 +12,7 @@ from dentalai.geometry import Array, Grid, rectangle_middles
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.morphology import dilated
 from dentalai.io.overview.cbct import grey_section
-from dentalai.io.overview.radiograph import LINE_COLOUR, outlined
+from dentalai.io.overview.radiograph import LINE_RGB, draw_bone_levels, outlined
 from dentalai.radiograph import Radiograph
 from dentalai.radiographs.canonical_frame import CanonicalFrame, typical
 from dentalai.volume import Volume
@@ -43,13 +43,11 @@ def close_ups(result: AnyResult, fdi: int | None, members: Sequence[Finding], ac
             area = np.r_[middle - _REACH * frame.scale, middle + _REACH * frame.scale]
             return [outlined(image, [(findings.style(own), masks[own], "") for own in shown], area, (_PIXELS, _PIXELS))]
     if isinstance(findings, RadiographFindings) and isinstance(image, Radiograph) and findings.images:
-        return _on_film(result, findings, image, members)
+        return _on_film(findings, image, members)
     return []
 
 
-def _on_film(
-    result: AnyResult, findings: RadiographFindings, image: Radiograph, members: Sequence[Finding]
-) -> list[Image.Image]:
+def _on_film(findings: RadiographFindings, image: Radiograph, members: Sequence[Finding]) -> list[Image.Image]:
     """The tooth that the findings are on, in the intraoral image that shows the first of them."""
     parts = {one: Mask.decoded(own) for one in members if (own := one.mask or getattr(one, "part", None))}
     ids = [own for one in members for own in (one.id, *one.sources)]
@@ -60,9 +58,7 @@ def _on_film(
     reach = 0.6 * ((around[0][2:] - around[0][:2]) * spacing).max() / spacing
     area = np.r_[rectangle_middles(around[0]) - reach, rectangle_middles(around[0]) + reach]
     picture = outlined(image, [(findings.style(one.id), own, "") for one, own in parts.items()], area, (_PIXELS,) * 2)
-    for level in (one for one in members if isinstance(one, BoneLevel)):
-        ends = (np.array(level.line) - area[:2]) * _PIXELS / (2 * reach)
-        ImageDraw.Draw(picture).line(ends.ravel().tolist(), tuple(round(255 * part) for part in LINE_COLOUR), 4)
+    draw_bone_levels(picture, area, (one for one in members if isinstance(one, BoneLevel)))
     return [picture]
 
 
@@ -80,7 +76,7 @@ def _section(
         ends = grid.indices(one.line or [])
         # A line is drawn in a section that it lies in, or nearly so.
         if finding.fdi == fdi and np.abs(ends[:, 0]).max() * grid.spacing[0] < 3:
-            draw.line(ends[:, :0:-1].ravel().tolist(), tuple(round(255 * part) for part in LINE_COLOUR), 3)
+            draw.line(ends[:, :0:-1].ravel().tolist(), LINE_RGB, 3)
     for x, anchor, side in zip((6, _PIXELS - 6), ("lt", "rt"), sides, strict=True):
         draw.text((x, 6), side, "white", font, anchor, stroke_width=2, stroke_fill="black")
     return image

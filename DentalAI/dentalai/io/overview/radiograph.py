@@ -1,10 +1,11 @@
 """The overview picture of a radiograph: the findings drawn on it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from dentalai.findings import BoneLevel, Line
 from dentalai.findings.result import RadiographResult
 from dentalai.geometry import Array, rectangle_union
 from dentalai.imaging.masks import Mask
@@ -19,6 +20,7 @@ _WIDEST, _TALLEST, _LEAST_WIDTH = 1500, 900, 500
 #: The area of the teeth, in units of the standard frame.
 _TEETH = np.array([-245, -125, 245, 110])
 LINE_COLOUR = (1.0, 0.9, 0.2)
+LINE_RGB = tuple(round(255 * part) for part in LINE_COLOUR)
 
 
 def radiograph_picture(result: RadiographResult, radiograph: Radiograph, *, close: bool = False) -> Image.Image:
@@ -39,12 +41,8 @@ def radiograph_picture(result: RadiographResult, radiograph: Radiograph, *, clos
         radiograph, outlines, area, size.tolist(), faint_teeth=close, text_size=26 if close or findings.images else 15
     )
     if axes := [canine.axis for canine in findings.canines if canine.status == "impacted"]:
-        for line in (*axes, findings.occlusal_line, findings.midline):
-            ends = ((np.array(line) - area[:2]) * size / (area[2:] - area[:2])).ravel().tolist()
-            ImageDraw.Draw(image).line(ends, tuple(round(255 * part) for part in LINE_COLOUR))
-    for level in filter(findings.is_listed, findings.bone_levels):
-        ends = ((np.array(level.line) - area[:2]) * size / (area[2:] - area[:2])).ravel().tolist()
-        ImageDraw.Draw(image).line(ends, tuple(round(255 * part) for part in LINE_COLOUR), 4)
+        _draw_lines(image, area, filter(None, (*axes, findings.occlusal_line, findings.midline)), width=1)
+    draw_bone_levels(image, area, filter(findings.is_listed, findings.bone_levels))
     for x, side in ((20, "R"), (size[0] - 20, "L")) if findings.kind == "panoramic" else ():
         _write(image, np.array([x, size[1] / 2]), side, 30)
     return image
@@ -79,6 +77,17 @@ def outlined(
             points = text_size * (1 if len(text) < 3 else 0.75)
             _write(image, (mask.sample(200).mean(0) - area[:2]) * zoom, text, points)
     return image
+
+
+def draw_bone_levels(image: Image.Image, area: Array, levels: Iterable[BoneLevel]) -> None:
+    """On a picture of that rectangle of the radiograph."""
+    _draw_lines(image, area, (level.line for level in levels), width=4)
+
+
+def _draw_lines(image: Image.Image, area: Array, lines: Iterable[Line], width: int) -> None:
+    for line in lines:
+        ends = (np.array(line) - area[:2]) * image.size / (area[2:] - area[:2])
+        ImageDraw.Draw(image).line(ends.ravel().tolist(), LINE_RGB, width)
 
 
 def _size(radiograph: Radiograph, area: Array) -> Array:
