@@ -1,6 +1,6 @@
 """An intraoral radiograph, or a mounted set of them, in; findings out."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import reduce
 
 import numpy as np
@@ -49,19 +49,13 @@ def analyse(
     `region`, such as `lower left` or `right bitewing`, numbers the teeth of a single image.
     """
     places = numbering.places_in(region) if region else ()
-    result = analyse_prepared(classifier.PreparedRadiograph(radiograph, models), anyway=anyway)
-    if not places:
-        return result
-    film, *others = Film.all_of(result.findings)
-    if others:
-        raise DentalAIError(f"it is a set of {len(others) + 1} images, and a region can be named for one image only")
-    renamed = numbering.name_region(film, places)
-    masks = {renamed.get(old, old): mask for old, mask in result.masks.items()}
-    rules.apply_rules(result.findings, masks)
-    return Result(result.findings, radiograph, masks)
+    return analyse_prepared(classifier.PreparedRadiograph(radiograph, models), anyway=anyway, places=places)
 
 
-def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -> RadiographResult:
+def analyse_prepared(
+    prepared: classifier.PreparedRadiograph, *, anyway: bool, places: Collection[int] = ()
+) -> RadiographResult:
+    """`places` are those of the region that the user has named, if any."""
     radiograph, models, pixels = prepared.radiograph, prepared.models, prepared.pixels
     findings, images = new_findings("intraoral", radiograph), _intraoral_images(prepared)
     if not images and not anyway:
@@ -75,6 +69,8 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
         if not anyway:
             raise WrongImageError(_NOT_INTRAORAL)
         findings.warnings.append("The image was not recognised as intraoral, so these results may all be wrong.")
+    if places and len(films) > 1:
+        raise DentalAIError(f"it is a set of {len(films)} images, and a region can be named for one image only")
     findings.negative = all(negative for _, negative in films)
     if any(negative for _, negative in films):
         findings.warnings.append("The image is a negative, and was inverted for the analysis.")
@@ -85,8 +81,14 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
     drawn = card.thresholds.get("drawn", card.classes[1:])
     masks = _add_outlines(findings, classes, [ToothMaps.of(view, models[TEETH_TASK]) for view in views], drawn)
     masks = _numbered(findings, masks, radiograph)
-    for concept in (concept for concept in _LESIONS if concept in drawn):
-        _add_lesions(findings, concept, classes, masks, card)
+    if CARIES in drawn:
+        _add_lesions(findings, CARIES, classes, masks, card)
+    if APICAL_LESION in drawn:  # its score depends on whether its tooth is restored or decayed
+        find_restorations(findings, masks)
+        relate_lesions(findings, masks)
+        _add_lesions(findings, APICAL_LESION, classes, masks, card)
+    if places:
+        masks = _renamed(masks, numbering.name_region(Film.all_of(findings)[0], places))
     installed = [task.id for task in tasks_of("segmentation", INTRAORAL) if task.id in models]
     for task in installed:
         masks.update(add_structures(findings, pixels, films, models[task]))
@@ -141,9 +143,12 @@ def _numbered(findings: RadiographFindings, masks: dict[str, Mask], radiograph: 
         numbering.orient_by_types(film)
         stated = [one for one in radiograph.regions if film.holds(np.tile(one.middle * np.array(findings.size), 2))]
         if len(stated) == 1 and (len(findings.images) == 1 or stated[0].is_mounted):
-            renamed = numbering.number_as_stated(film, stated[0].places)
-            masks = {renamed.get(old, old): mask for old, mask in masks.items()}
+            masks = _renamed(masks, numbering.number_as_stated(film, stated[0].places))
     return masks
+
+
+def _renamed(masks: Mapping[str, Mask], new_ids: Mapping[str, str]) -> dict[str, Mask]:
+    return {new_ids.get(old, old): mask for old, mask in masks.items()}
 
 
 def _add_lesions(
@@ -152,13 +157,11 @@ def _add_lesions(
     """Those that are listed are taken out of the class that they lie in."""
     findings.thresholds[concept] = card.thresholds.get(concept, _USUAL_THRESHOLD)
     findings.accuracy[concept] = accuracy_statement(card, concept)
-    find_restorations(findings, masks)
     films = zip(Film.all_of(findings), classes, strict=True)
     found = [one for film, maps in films for one in find_lesions(film, concept, maps.probabilities[concept], masks)]
     for number, lesion in enumerate(sorted(found, key=lambda lesion: -lesion.score), 1):
         lesion.id = f"{concept}_{number}"
         findings.items.append(lesion)
-    relate_lesions(findings, masks)
     if listed := [Mask.decoded(lesion.mask) for lesion in found if findings.is_listed(lesion)]:
         together, around = reduce(Mask.union, listed), _LESIONS[concept]
         if around in masks and (rest := masks[around].without(together)).area:
