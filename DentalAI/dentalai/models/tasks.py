@@ -74,11 +74,13 @@ TASKS = {task.id: task for task in (
 )}
 # fmt: on
 
-_FINDING_TEETH = ("cbct-survey", "cbct-orientation")
+_LOCALISING = ("cbct-survey", "cbct-orientation")
+#: The models with which each CBCT method finds and numbers the teeth.
+FINDING_TEETH = {"volume": (*_LOCALISING, "cbct-outline"), "slices": (*_LOCALISING, "cbct-zones", "cbct-blocks")}
 #: The bundled models that each analysis runs, in the order in which it needs them.
 USED_BY = {
-    "volume": (*_FINDING_TEETH, "cbct-outline", "cbct-anatomy", "cbct-canal"),
-    "slices": (*_FINDING_TEETH, "cbct-zones", "cbct-blocks"),
+    "volume": (*FINDING_TEETH["volume"], "cbct-anatomy", "cbct-canal"),
+    "slices": FINDING_TEETH["slices"],
     "panoramic": ("radiograph-survey", "panoramic-teeth", "panoramic-conditions", "panoramic-caries"),
     "periapical": ("radiograph-survey", "intraoral", "intraoral-teeth"),
 }

@@ -20,9 +20,10 @@ from dentalai.charting.numbering import ToothNumber, number_jaw
 from dentalai.findings import ScanFindings, SliceBox
 from dentalai.geometry import Array, rectangle_middles, rectangle_union
 from dentalai.models.runtime import Model, Models
+from dentalai.models.tasks import FINDING_TEETH
 from dentalai.volume import Volume
 
-TASKS = ("cbct-survey", "cbct-orientation", "cbct-zones", "cbct-blocks")
+TASKS = FINDING_TEETH["slices"]
 
 _CLASSIFIED_HEIGHTS = np.arange(-42, 42.1, 0.5)
 _WINDOW_RANGE_MM = (74.0, 90.0)

@@ -17,9 +17,10 @@ from dentalai.charting.numbering import ToothNumber, number_dentition
 from dentalai.findings import Reason, Restoration, ScanFindings, SliceBox
 from dentalai.imaging.morphology import dilated
 from dentalai.models.runtime import Models
+from dentalai.models.tasks import FINDING_TEETH
 from dentalai.volume import Volume
 
-TASKS = ("cbct-survey", "cbct-orientation", "cbct-outline")
+TASKS = FINDING_TEETH["volume"]
 
 _LEAST_TOOTH_MM3 = 60.0
 #: What the field of view leaves of a tooth must be this tall to be reported: more than cusp tips.
