@@ -57,10 +57,9 @@ def apply_rules(
 def _remove_gone(findings: Findings, drawn: Mapping[str, Drawn]) -> None:
     for tooth in [tooth for tooth in findings.teeth if tooth.id not in drawn]:
         chart.delete(findings, tooth.id)
-    derived = [one for one in findings.restorations if one.part]
-    for one in [one for one in findings.items if not (one.id in drawn or one.mask or one.definition.describes_tooth)]:
-        if one in derived:
-            continue
+    derived = {one for one in findings.restorations if one.part}
+    outlined = [one for one in findings.items if not (one in derived or one.mask or one.definition.describes_tooth)]
+    for one in (one for one in outlined if one.id not in drawn):
         chart.forget_measurements(findings, one)
         findings.items.remove(one)
 
