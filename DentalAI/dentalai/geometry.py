@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -147,6 +148,14 @@ class Box:
         linear = matrix[:3, :3]
         axes = axes_from(linear @ self.axes[2], linear @ self.axes[1])
         return Box.bounding(self.corners @ linear.T + matrix[:3, 3], axes)
+
+
+def slabs(region: Region, most_voxels: int) -> Iterator[Region]:
+    """The block in parts of whole planes. Each has up to that many voxels, or else one plane."""
+    heights, *plane = region
+    step = max(most_voxels // math.prod(span.stop - span.start for span in plane), 1)
+    for first in range(heights.start, heights.stop, step):
+        yield slice(first, min(first + step, heights.stop)), *plane
 
 
 def rectangle_middles(rectangles: Array) -> Array:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dentalai.geometry import Array, Grid
+from dentalai.geometry import Array, Grid, slabs
 from dentalai.imaging.masks import Mask
 from dentalai.volume import Volume
 
@@ -137,8 +137,6 @@ def label_map(segments: Sequence[Volume], grid: Grid, values: Sequence[int] = ()
     labels = np.zeros(grid.shape, np.min_scalar_type(max(values, default=0)))
     for value, segment in zip(values, segments, strict=True):
         if part := grid.region(segment.grid.corners):
-            planes = max(_SLAB_VOXELS // labels[part][0].size, 1)
-            for first in range(part[0].start, part[0].stop, planes):
-                slab = (slice(first, min(first + planes, part[0].stop)), *part[1:])
+            for slab in slabs(part, _SLAB_VOXELS):
                 labels[slab][segment.resample(grid.crop(slab)).array > 0.5] = value
     return Volume(labels, grid)

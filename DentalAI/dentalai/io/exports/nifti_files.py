@@ -8,7 +8,7 @@ import numpy as np
 
 from dentalai import teeth
 from dentalai.findings.result import AnyResult
-from dentalai.geometry import Box, Grid, axes_from
+from dentalai.geometry import Box, Grid, axes_from, slabs
 from dentalai.imaging.segments import kept_apart
 from dentalai.io.csv import write_rows
 from dentalai.io.exports import Exports
@@ -20,7 +20,7 @@ from dentalai.volume import Volume
 _FIRST_OTHER, _FIRST_WITHOUT_VALUE = 101, 201
 #: Where a NIfTI header has the number of columns, rows and slices.
 _SIDES = slice(42, 48)
-_SLAB = 48
+_SLAB_VOXELS = 32_000_000
 
 
 def write(folder: Path, result: AnyResult, _: Exports) -> None:
@@ -47,11 +47,9 @@ def _write_labels(path: Path, result: AnyResult, values: dict[str, int], grid: G
     write_image(Volume(voxel, grid).to_itk(), path)
     header = bytearray(gzip.decompress(path.read_bytes())[: -voxel.nbytes])
     header[_SIDES] = np.array(grid.shape[::-1], np.int16).tobytes()
-    count, *plane = grid.shape
     with gzip.GzipFile(path, "wb", compresslevel=1, mtime=0) as file:
         file.write(header)
-        for first in range(0, count, _SLAB):
-            slab = (slice(first, min(first + _SLAB, count)), *(slice(0, side) for side in plane))
+        for slab in slabs(tuple(slice(0, side) for side in grid.shape), _SLAB_VOXELS):
             file.write(result.painted(grid.crop(slab), values).data)
 
 
