@@ -68,13 +68,7 @@ def write_segmentation(
             first = lattice.indices(grid.origin).round().astype(int)
             extent = np.column_stack([first, first + inside.shape - 1])[::-1].ravel().tolist()
             entries[segment_id] = _entry(segment_id, style(segment_id), layer, value, extent, inside)
-    _write(
-        path,
-        np.stack(planes, -1) if len(planes) > 1 else planes[0],
-        lattice,
-        [entries[segment_id] for segment_id in segments],
-        packed,
-    )
+    _write(path, np.stack(planes, -1), lattice, [entries[segment_id] for segment_id in segments], packed)
 
 
 def write_outlines(path: Path, outlines: Mapping[str, Mask], grid: Grid, style: Styler, *, packed: bool = True) -> None:
@@ -88,13 +82,7 @@ def write_outlines(path: Path, outlines: Mapping[str, Mask], grid: Grid, style: 
             x0, y0, x1, y1 = mask.rectangle
             extent = [x0, x1 - 1, y0, y1 - 1, 0, 0]
             entries[segment_id] = _entry(segment_id, style(segment_id), layer, value, extent, mask.block)
-    _write(
-        path,
-        planes if len(layers) > 1 else planes[..., 0],
-        grid,
-        [entries[segment_id] for segment_id in outlines],
-        packed,
-    )
+    _write(path, planes, grid, [entries[segment_id] for segment_id in outlines], packed)
 
 
 def _entry(
@@ -114,8 +102,9 @@ def _entry(
 
 
 def _write(path: Path, labels: Array, grid: Grid, entries: list[dict[str, str]], packed: bool) -> None:
-    """The layers, if there are several, are the last axis. ITK would copy the labels, and write one file at a time."""
-    has_layers = labels.ndim == 4
+    """The layers are the last axis of `labels`. ITK would copy the labels, and write one file at a time."""
+    if not (has_layers := labels.shape[-1] > 1):
+        labels = labels[..., 0]
     *directions, origin = (f"({','.join(map(repr, row.tolist()))})" for row in (*grid.steps[::-1], grid.origin))
     fields = {
         "type": "unsigned char",
