@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -68,19 +69,22 @@ def read_found(found: ImageSource) -> Radiograph:
         raise DentalAIError(f"it cannot be read ({error.strerror})") from error
 
 
-def stated_turn(path: Path) -> Turn:
-    """What the file says would bring its stored pixels upright, for when other software has read them."""
+class Stated(NamedTuple):
+    """What a file says of its stored pixels, for when other software has read them."""
+
+    #: What would bring them upright.
+    turn: Turn
+    #: The teeth that they show.
+    regions: tuple[StatedRegion, ...] = ()
+
+
+def stated_by(path: Path) -> Stated:
     if type_of(path) != DICOM:
         with path.open("rb") as file:
-            return stated_picture_turn(file)
+            return Stated(stated_picture_turn(file))
     with discreetly():
-        return _dicom_turn(_image_header(path))
-
-
-def stated_regions(path: Path) -> tuple[StatedRegion, ...]:
-    """The same for the teeth that the file says it shows."""
-    with discreetly():
-        return _regions(_image_header(path)) if type_of(path) == DICOM else ()
+        dataset = _image_header(path)
+        return Stated(_dicom_turn(dataset), _regions(dataset))
 
 
 def _regions(dataset: pydicom.Dataset) -> tuple[StatedRegion, ...]:

@@ -15,7 +15,7 @@ from dentalai.io import dicom
 from dentalai.io.dicom_attributes import conforming_headers
 from dentalai.io.discovery.dicom_headers import discreetly
 from dentalai.io.exports import Exports
-from dentalai.io.radiographs import read_radiograph, stated_turn
+from dentalai.io.radiographs import read_radiograph, stated_by
 from dentalai.io.scans import headers_of
 from dentalai.radiograph import TURNS, Radiograph, Turn
 
@@ -49,7 +49,7 @@ def source_datasets(image: AnyImage, exports: Exports) -> Iterator[tuple[list[Pa
 
 def turn_as_stored(radiograph: Radiograph, path: Path) -> Turn:
     """What brings its pixels into the file's order. The pixels themselves tell, since the user may have turned it."""
-    stored = read_radiograph(path).turned(stated_turn(path).undone)
+    stored = read_radiograph(path).turned(stated_by(path).turn.undone)
     signature = Signature.of(stored.pixels[None], stored.grid)
     for turn in TURNS:
         pixels = radiograph.turned(turn).pixels[None]

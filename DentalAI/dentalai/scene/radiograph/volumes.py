@@ -11,7 +11,7 @@ import vtk
 from dentalai.errors import DentalAIError
 from dentalai.geometry import Array, Grid
 from dentalai.io import PICTURE_SUFFIXES, VOLUME_SUFFIXES
-from dentalai.io.radiographs import stated_regions, stated_turn
+from dentalai.io.radiographs import stated_by
 from dentalai.radiograph import Radiograph, StatedRegion, Turn, grey, turn_onto_screen
 from dentalai.radiographs.mounts import MOST_IMAGES
 from dentalai.scene import nodes, sources
@@ -93,8 +93,9 @@ def _note_what_its_file_states(volume: Node) -> None:
     if file.suffix.lower() in PICTURE_SUFFIXES and not volume.GetAttribute(_CALIBRATED):
         volume.SetAttribute(_CALIBRATED, "0")
     if file.is_file() and not volume.GetAttribute(_TURN):
-        volume.SetAttribute(_TURN, json.dumps(stated_turn(file)))
-        volume.SetAttribute(_REGIONS, json.dumps(stated_regions(file)))
+        stated = stated_by(file)
+        volume.SetAttribute(_TURN, json.dumps(stated.turn))
+        volume.SetAttribute(_REGIONS, json.dumps(stated.regions))
 
 
 def _is_calibrated(volume: Node) -> bool:
