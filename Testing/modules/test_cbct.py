@@ -47,29 +47,14 @@ from dentalai.volume import Volume  # noqa: E402
 from helpers.dicom_files import write_series  # noqa: E402
 from host.pictures import slice_picture  # noqa: E402
 
+MODULE = "DentalCBCTDetect"
 scene = slicer.mrmlScene
 
 
-@pytest.fixture(scope="module")
-def widget():
-    widget = app.show(module.DentalCBCTDetectWidget)
-    yield widget
-    widget.cleanup()
-    widget.panel.volume_choice.detach()
-
-
 @pytest.fixture
-def panel(widget):
+def panel(widget, clean_scene):
     widget.panel.method_choice.setCurrentIndex(0)
-    yield widget.panel
-    scene.Clear()
-    errors, app.errors[:] = list(app.errors), []
-    assert errors == []
-
-
-@pytest.fixture
-def logic(panel):
-    return module.DentalCBCTDetectLogic()
+    return widget.panel
 
 
 @pytest.fixture

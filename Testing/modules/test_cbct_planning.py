@@ -14,23 +14,18 @@ from dentalai.io.corrected import read_findings  # noqa: E402
 from dentalai.scene import nodes, segmentations  # noqa: E402
 from dentalai.scene.markups import points_of  # noqa: E402
 
+MODULE = "DentalCBCTDetect"
 scene = slicer.mrmlScene
 
 
 @pytest.fixture
-def panel():
-    widget = app.show(module.DentalCBCTDetectWidget)
-    yield widget.panel
-    scene.Clear()
-    widget.cleanup()
-    widget.panel.volume_choice.detach()
-    errors, app.errors[:] = list(app.errors), []
-    assert errors == []
+def panel(widget, clean_scene):
+    return widget.panel
 
 
 @pytest.fixture
-def result(panel, phantom):
-    return module.DentalCBCTDetectLogic().detect(nodes.add_volume(phantom.scan.array, phantom.scan.grid, "scan"))
+def result(logic, phantom):
+    return logic.detect(nodes.add_volume(phantom.scan.array, phantom.scan.grid, "scan"))
 
 
 def value(result, key):

@@ -9,7 +9,6 @@ from host.application import application
 
 app = application()
 
-import DentalPanoramic as module  # noqa: E402
 import slicer  # noqa: E402
 
 from dentalai.io.corrected import read_findings  # noqa: E402
@@ -18,26 +17,17 @@ from dentalai.scene import markups  # noqa: E402
 from dentalai.scene.radiograph.result import RadiographSceneResult  # noqa: E402
 from helpers.radiograph_files import write_dicom  # noqa: E402
 
-
-@pytest.fixture(scope="module")
-def widget():
-    widget = app.show(module.DentalPanoramicWidget)
-    yield widget
-    widget.cleanup()
-    widget.panel.volume_choice.detach()
+MODULE = "DentalPanoramic"
 
 
 @pytest.fixture
-def section(widget):
-    yield widget.panel.results
-    slicer.mrmlScene.Clear()
-    errors, app.errors[:] = list(app.errors), []
-    assert errors == []
+def panel(widget, clean_scene):
+    return widget.panel
 
 
 @pytest.fixture
-def logic(section):
-    return module.DentalPanoramicLogic()
+def section(panel):
+    return panel.results
 
 
 @pytest.fixture

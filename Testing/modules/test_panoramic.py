@@ -27,29 +27,14 @@ from dentalai.scene import nodes, views  # noqa: E402
 from dentalai.ui import widgets  # noqa: E402
 from helpers.radiograph_files import write_dicom  # noqa: E402
 
+MODULE = "DentalPanoramic"
 scene = slicer.mrmlScene
 
 
-@pytest.fixture(scope="module")
-def widget():
-    widget = app.show(module.DentalPanoramicWidget)
-    yield widget
-    widget.cleanup()
-    widget.panel.volume_choice.detach()
-
-
 @pytest.fixture
-def panel(widget):
+def panel(widget, clean_scene):
     widget.panel.kind_choice.setCurrentIndex(0)
-    yield widget.panel
-    scene.Clear()
-    errors, app.errors[:] = list(app.errors), []
-    assert errors == []
-
-
-@pytest.fixture
-def logic(panel):
-    return module.DentalPanoramicLogic()
+    return widget.panel
 
 
 @pytest.fixture

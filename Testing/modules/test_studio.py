@@ -27,15 +27,12 @@ scene = slicer.mrmlScene
 
 
 @pytest.fixture
-def panel(home):
+def panel(home, clean_scene):
     workers.quick().worker.stop()  # so that the next one has this home
     widget = app.show(module.DentalAIWidget)
     yield widget.panel
     widget.cleanup()
     workers.quick().worker.stop()
-    scene.Clear()
-    errors, app.errors[:] = list(app.errors), []
-    assert errors == []
 
 
 @pytest.fixture
