@@ -13,7 +13,7 @@ from dentalai.training.losses import Batch, dice_loss
 
 _LEAST_IN_BOX = 40
 #: Taken from the log probability of a class that a label rules out.
-_FORBIDDEN = 1e4
+_FORBIDDEN = 40
 
 
 def teeth(network: Any, batch: Batch) -> dict[str, Tensor]:

@@ -1,4 +1,4 @@
-"""What lies in an intraoral image and is not the patient: cone cuts, corners, margins, holders, clamps and lettering."""
+"""What is not the patient in an intraoral image: cone cuts, corners, margins, holders, clamps and lettering."""
 
 import cv2
 import numpy as np
