@@ -50,6 +50,18 @@ def locally_equalised(rng: np.random.Generator, image: Array, tiles: tuple[int, 
     return np.asarray(equaliser.apply(cv2.convertScaleAbs(image.clip(0, 1), alpha=255)) / np.float32(255))
 
 
+def edge_enhanced(rng: np.random.Generator, image: Array) -> Array:
+    """Some devices enhance edges so much that the dentin under enamel turns dark."""
+    return np.asarray(image + rng.uniform(0, 1.3) * (image - blurred(image, rng.uniform(2, 7))), np.float32)
+
+
+def washed_out(rng: np.random.Generator, image: Array) -> Array:
+    """As a print on film, on which enamel and thick bone are nearly as white as metal."""
+    knee = np.float32(np.quantile(image[::4, ::4], rng.uniform(0.7, 0.97)))
+    flattened = np.minimum(image, knee + rng.uniform(0.05, 0.4) * (image - knee))
+    return np.asarray(flattened / max(flattened.max(), 0.5), np.float32)
+
+
 def degraded(rng: np.random.Generator, image: Array) -> Array:
     """As after being shrunk, sharpened and saved as JPEG, or photographed from a film; at its own size again."""
     zoom = rng.uniform(0.5, 1)

@@ -133,5 +133,7 @@ def _placed(rng: np.random.Generator, crop: Film, size: Sequence[int]) -> Film:
 def _from_another_sensor(rng: np.random.Generator, image: Array) -> Array:
     if rng.random() < 0.15:
         image = intensity.locally_equalised(rng, image, (4, 4))
+    if rng.random() < 0.15:
+        image = intensity.washed_out(rng, image)
     image = intensity.random_intensity(rng, image, rng.uniform(0, 1))
     return intensity.degraded(rng, image) if rng.random() < 0.2 else image

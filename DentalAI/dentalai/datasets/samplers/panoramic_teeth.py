@@ -7,10 +7,9 @@ import numpy as np
 
 from dentalai import teeth
 from dentalai.datasets.aligned_panoramics import AlignedPanoramic, coverage, number_of, random_warp, sampled, within
-from dentalai.datasets.augmentation import children, eruption
+from dentalai.datasets.augmentation import children, eruption, intensity
 from dentalai.datasets.augmentation.braces import with_braces
 from dentalai.datasets.augmentation.cbct import Sample
-from dentalai.datasets.augmentation.intensity import random_intensity
 from dentalai.datasets.augmentation.restorations import restore
 from dentalai.datasets.cases import Annotation
 from dentalai.datasets.labels import UNNUMBERED
@@ -24,6 +23,8 @@ _SEEDS = 6
 #: The share of the young and healthy mouths that are made children's, and the ranges of their ages in years.
 _CHILD_SHARE, _AGES = 0.6, ((3.5, 7), (6, 10), (8, 12.5), (8, 12.5), (6, 10), (12, 19))
 _BRACES_SHARE, _TOOTHLESS_SHARE, _RESTORED_SHARE = 0.1, 0.06, 0.35
+#: How often a view gets each of these.
+_LOOKS = ((0.25, intensity.edge_enhanced), (0.25, intensity.locally_equalised), (0.2, intensity.washed_out))
 #: Those that are impacted or taken out besides the upper canines. Real third molars are impacted often enough.
 _OTHER_TEETH = [10 * quadrant + position for quadrant in (1, 2, 3, 4) for position in (1, 3, 4, 5, 5, 5, 6, 6, 7)]
 
@@ -85,7 +86,10 @@ def view_of(
     """A standardised view, the x and y of its pixels in the mouth's image, and which of them lie in that image."""
     x, y = random_warp(rng, aligned.frame, window, size, spread=rng.uniform(0.4, 1.1))
     seen = within(rng, aligned, x, y, cropped_share=0.15)
-    image = random_intensity(rng, sampled(aligned.pixels, x, y), rng.uniform(0.15, 1))
+    image = sampled(aligned.pixels, x, y)
+    for share, look in _LOOKS:
+        image = look(rng, image) if rng.random() < share else image
+    image = intensity.random_intensity(rng, image, rng.uniform(0.15, 1))
     return standardised(np.where(seen, image, np.nan))[None], x, y, seen
 
 

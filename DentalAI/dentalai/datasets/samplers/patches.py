@@ -72,12 +72,14 @@ def patch_image(rng: np.random.Generator, pixels: Array, x: Array, y: Array, *, 
     is_equalised = rng.random() < 0.4
     if is_equalised:
         pixels = intensity.locally_equalised(rng, pixels, (1, 1) if is_crop else (8, 4))
+    if not is_crop and rng.random() < 0.2:
+        pixels = intensity.washed_out(rng, pixels)
     mean, deviation = float(pixels[::4, ::4].mean()), float(pixels[::4, ::4].std())
     if is_crop and not is_equalised:
         mean, deviation = USUAL_GREY
     image: Array = cv2.remap(pixels, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
-    if rng.random() < 0.3:  # some devices enhance edges so much that the dentin under enamel turns dark
-        image += rng.uniform(0, 1.3) * (image - intensity.blurred(image, rng.uniform(2, 7)))
+    if rng.random() < 0.3:
+        image = intensity.edge_enhanced(rng, image)
     image = intensity.random_intensity(rng, image, rng.uniform(0, 0.9))
     if rng.random() < 0.5:
         image = intensity.degraded(rng, image)
