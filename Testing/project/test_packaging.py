@@ -41,21 +41,43 @@ def test_slicer_installs_the_versions_that_the_package_asks_for():
     from dentalai.scene.installation import CODECS, CPU_RUNTIME, EXPORT_EXTRAS, GPU_EXTRAS, TORCH, TRAINING_EXTRAS
 
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    assert {CPU_RUNTIME, *CODECS, *EXPORT_EXTRAS} <= set(project["dependencies"])
+    without_markers = {requirement.partition(";")[0] for requirement in project["dependencies"]}
+    assert {CPU_RUNTIME, *CODECS, *EXPORT_EXTRAS} <= without_markers
     assert ["dentalai[gpu]", *TRAINING_EXTRAS] == project["optional-dependencies"]["train"]
     assert {TORCH, *GPU_EXTRAS} == set(project["optional-dependencies"]["gpu"])
 
 
 def test_a_wheel_runs_the_demo_outside_the_checkout(tmp_path):
-    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
-    (wheel,) = tmp_path.glob("*.whl")
-    with zipfile.ZipFile(wheel) as archive:
+    with zipfile.ZipFile(built_wheel(tmp_path)) as archive:
         archive.extractall(tmp_path)
     code = "import dentalai.commands as c; print(c.__file__); raise SystemExit(c.main(['demo']))"
     output = subprocess.run(
         [sys.executable, "-c", code], cwd=tmp_path, check=True, capture_output=True, text=True
     ).stdout
     assert output.startswith(str(tmp_path))
+    assert_demo_ran(output, tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_pip_installs_all_that_the_demo_needs(source, tmp_path, monkeypatch):
+    """In a new environment, so that a dependency which only the tests bring along is missed."""
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    subprocess.run([sys.executable, "-m", "venv", tmp_path / "environment"], check=True)
+    programs = tmp_path / "environment" / ("Scripts" if sys.platform == "win32" else "bin")
+    package = built_wheel(tmp_path) if source == "wheel" else f"git+{ROOT.as_uri()}"
+    subprocess.run([programs / "pip", "install", "--quiet", package], check=True)
+    demo = subprocess.run([programs / "dentalai", "demo"], cwd=tmp_path, check=True, capture_output=True, text=True)
+    assert_demo_ran(demo.stdout, tmp_path)
+
+
+def built_wheel(folder):
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=ROOT, check=True)
+    (wheel,) = folder.glob("*.whl")
+    return wheel
+
+
+def assert_demo_ran(output, folder):
     assert re.search(r"Implant +46\n.*Missing +18, 28, 36\n", output, re.DOTALL)
     for name in ("demo", "demo-panoramic", "demo-periapical"):
-        assert (tmp_path / "out" / name / "overview.png").exists()
+        assert (folder / "out" / name / "overview.png").exists()
