@@ -79,6 +79,21 @@ def test_crowns_that_touch_are_no_bridge_and_a_filling_outside_its_tooths_outlin
     assert RadiographFindings.from_dict(findings.to_dict()).to_dict() == findings.to_dict()
 
 
+def test_a_crown_that_laps_over_its_neighbour_is_not_charted_on_it():
+    outlines = {fdi: upright(fdi, 26 if fdi == 15 else 0) for fdi in teeth.PERMANENT}
+    findings, _ = charted(outlines, bridge=bar((typical(15)[0] - 10, -16), (typical(14)[0], -16), 24))
+    assert places(findings) == {"crown": ([15], [])}
+
+
+def test_a_tooth_without_a_number_is_no_pontic():
+    outlines = {fdi: upright(fdi, 26 if fdi in (15, 16, 17) else 0) for fdi in teeth.PERMANENT}
+    findings, masks = charted(outlines, bridge=span(15, 17))
+    findings.tooth(16).fdi = None
+    findings.restorations[0].concept = "bridge"
+    rules.apply_rules(findings, masks)
+    assert places(findings) == {"bridge": ([15, 17], [])}
+
+
 @given(
     st.sampled_from([18, 28, 38, 48]),
     st.sampled_from([(-35, "distoangular"), (0, "vertical"), (45, "mesioangular"), (88, "horizontal")]),

@@ -34,8 +34,8 @@ _PRIMARY_WEIGHT = 0.3
 _SECOND_TOOTH_MM2 = 2.0
 # So large a lesion may have left too little of its crown for the tooth model to outline.
 _GROSS_MM2 = 12.0
-# The crowns lie within this distance of the frame's horizontal axis.
-_CROWN_BAND = 55.0
+# The crowns lie within this distance of the frame's origin, sideways and up or down.
+_CROWN_BAND = (225.0, 55.0)
 # With larger pixels a lesion of 3 mm² is under eight pixels wide, and is not clearly different from the image's grain.
 _COARSE_PIXEL_MM = 0.22
 _SURE = 0.5
@@ -116,7 +116,7 @@ def _by_tooth(region: _Region, outlines: Mapping[Tooth, Mask], frame: CanonicalF
     mask = region.mask
     tooth = owner(mask, outlines, frame)
     if tooth is None:
-        among_crowns = abs(frame.from_image(mask.points.mean(0))[1]) < _CROWN_BAND
+        among_crowns = (np.abs(frame.from_image(mask.points.mean(0))) < _CROWN_BAND).all()
         return [region] if among_crowns and frame.area_mm2(mask.area) > _GROSS_MM2 else []
     beyond = mask.without(outlines[tooth])
     neighbours = [other for other in outlines if other.jaw == tooth.jaw and other is not tooth]

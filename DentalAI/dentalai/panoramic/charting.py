@@ -12,7 +12,7 @@ from dentalai.panoramic import rules
 from dentalai.panoramic.canines import CANINES, axis_of
 from dentalai.panoramic.instances import Prediction
 from dentalai.panoramic.numbering import NumberedInstance
-from dentalai.panoramic.restorations import places_along
+from dentalai.panoramic.restorations import beside_unnumbered
 from dentalai.radiographs.canonical_frame import CanonicalFrame, typical
 from dentalai.radiographs.long_axis import long_axis
 
@@ -72,7 +72,7 @@ def conclude(
             tooth.erupted = depth is not None and depth < _RAISED / 2
     for tooth in findings.teeth:
         tooth.retained_root = _is_retained_root(tooth, findings, masks)
-    possible = possible | _beside_unnumbered(findings, masks) | _crowded_out(findings, masks)
+    possible = possible | beside_unnumbered(findings, masks) | _crowded_out(findings, masks)
     _account(findings, field, possible if findings.teeth or is_panoramic else set(teeth.PERMANENT))
 
 
@@ -115,18 +115,6 @@ def _crowded_out(findings: RadiographFindings, masks: dict[str, Mask]) -> set[in
         for row in teeth.ARCH.values()
         for before, fdi, after in zip(row, row[1:], row[2:], strict=False)
         if teeth.is_anterior(fdi) and {before, after} <= numbered.keys() and numbered[before].shared(numbered[after])
-    }
-
-
-def _beside_unnumbered(findings: RadiographFindings, masks: dict[str, Mask]) -> set[int]:
-    """The places at which a tooth without a number stands."""
-    frame, numbered = rules.frame_of(findings), rules.numbered(findings, masks)
-    return {
-        fdi
-        for tooth in findings.teeth
-        if not tooth.fdi and not tooth.primary
-        for fdi, x in places_along(tooth.jaw, numbered, frame).items()
-        if abs(masks[tooth.id].rectangle[::2].mean() - x) < 25 * frame.scale[0]
     }
 
 

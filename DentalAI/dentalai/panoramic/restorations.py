@@ -27,6 +27,10 @@ _ON_TOOTH, _LARGE_FILLING = 0.25, 70
 _OVERHANG = 5
 #: An implant stands no further than this from the middle of its place.
 _IMPLANT_REACH = 40
+#: A tooth without a number may have any place that is this near.
+_AT_PLACE = 25
+#: The share of a tooth's width that its crown covers at the least.
+_SPANNED = 0.7
 
 
 def add_restorations(findings: RadiographFindings, masks: dict[str, Mask], found: Mapping[str, Mask]) -> None:
@@ -98,7 +102,8 @@ def relate(findings: RadiographFindings, masks: Mapping[str, Mask]) -> None:
     for restoration in (one for one in own if one.concept != "implant"):
         mask = masks[restoration.id]
         if restoration.concept in ("crown", "bridge"):
-            restoration.teeth = [fdi for fdi, root in roots.items() if _carries(fdi, root, mask, frame)]
+            carrying = [fdi for fdi, root in roots.items() if _carries(fdi, root, mask, frame)]
+            restoration.teeth = [fdi for fdi in carrying if not _laps_over(mask, fdi, roots[fdi], frame)] or carrying[:1]
         elif restoration.concept == "orthodontic_device":
             least = 8 * frame.scale.prod()
             restoration.teeth = [fdi for fdi, tooth in standing.items() if tooth.shared(mask) > least]
@@ -109,7 +114,22 @@ def relate(findings: RadiographFindings, masks: Mapping[str, Mask]) -> None:
         if not restoration.teeth and not _is_on_unnumbered(mask, findings, masks):
             nearest = owner(mask, roots, frame)
             restoration.teeth = [nearest] if nearest else []
-        restoration.pontics = _pontics(restoration.teeth, mask, roots, frame) if restoration.concept == "bridge" else []
+        pontics = _pontics(restoration.teeth, mask, roots, frame) if restoration.concept == "bridge" else []
+        restoration.pontics = [fdi for fdi in pontics if fdi not in beside_unnumbered(findings, masks)]
+
+
+def beside_unnumbered(findings: RadiographFindings, masks: Mapping[str, Mask]) -> set[int]:
+    """The places at which a tooth without a number stands."""
+    frame = CanonicalFrame(*np.array(findings.frame))
+    present = [tooth for tooth in findings.teeth if tooth.id in masks]
+    numbered = {tooth.fdi: masks[tooth.id] for tooth in present if tooth.fdi}
+    return {
+        fdi
+        for tooth in present
+        if not tooth.fdi and not tooth.primary
+        for fdi, x in places_along(tooth.jaw, numbered, frame).items()
+        if abs(masks[tooth.id].rectangle[::2].mean() - x) < _AT_PLACE * frame.scale[0]
+    }
 
 
 def _is_on_unnumbered(mask: Mask, findings: RadiographFindings, masks: Mapping[str, Mask]) -> bool:
@@ -125,6 +145,13 @@ def _carries(fdi: int, root: Mask, prosthesis: Mask, frame: CanonicalFrame) -> b
     return bool(len(over) and abs(np.median(over) - root.sample()[:, 1].mean()) < _SAME_JAW * frame.scale[1])
 
 
+def _laps_over(prosthesis: Mask, fdi: int, tooth: Mask, frame: CanonicalFrame) -> bool:
+    """Whether it only overlaps a neighbour, which is whole and much of whose width lies beside it."""
+    left, _, right, _ = prosthesis.rectangle
+    x = _coronal_points(fdi, tooth)[:, 0]
+    return bool(len(tooth.block) > _WHOLE_TOOTH * frame.scale[1] and np.mean((x > left) & (x < right)) < _SPANNED)
+
+
 def _is_filled_by(fdi: int, tooth: Mask, filling: Mask, frame: CanonicalFrame) -> bool:
     """Two fillings that touch may be outlined as one, and a large one is often left out of its tooth's outline."""
     if tooth.shared(filling) > min(_ON_TOOTH * filling.area, _LARGE_FILLING * frame.scale.prod()):
@@ -133,10 +160,14 @@ def _is_filled_by(fdi: int, tooth: Mask, filling: Mask, frame: CanonicalFrame) -
 
 
 def _neck(fdi: int, root: Mask) -> Array:
-    """The middle of the third of a root, a tooth or an implant that is nearest to the bite."""
+    return np.asarray(_coronal_points(fdi, root).mean(0))
+
+
+def _coronal_points(fdi: int, root: Mask) -> Array:
+    """The third of a root, a tooth or an implant that is nearest to the bite."""
     points = root.sample()
     toward_bite = points[:, 1] * (1 if teeth.jaw_of(fdi) == "upper" else -1)
-    return np.asarray(points[toward_bite >= np.quantile(toward_bite, 0.7)].mean(0))
+    return np.asarray(points[toward_bite >= np.quantile(toward_bite, 0.7)])
 
 
 def places_along(jaw: teeth.Jaw, standing: Mapping[int, Mask], frame: CanonicalFrame) -> dict[int, float]:
