@@ -151,7 +151,7 @@ def crop_score(path, model):
     size = np.maximum(np.multiply(image.size, 0.085 / 0.28 * 1.2).round().astype(int), 2)
     pixels = (np.asarray(image.resize(size.tolist(), Image.Resampling.BICUBIC), np.float32) / 255 - 0.48) / 0.17
     padded = np.pad(pixels, ((32, 336), (32, 672)), "symmetric")[:336, :672]
-    found = expit(model(padded[None, None])[0, -1])
+    found = expit(model(padded[None, None])[0, model.card.classes.index("apical_periodontitis")])
     return lesion_score(found[16 : 16 + size[1] // 2, 16 : 16 + size[0] // 2])
 
 

@@ -110,7 +110,7 @@ def test_the_conditions_model_learns_from_outlines_and_from_boxes(case, tmp_path
     )
     card, news = trained(recipe, tmp_path / "model", data=tmp_path)
     assert np.mean(losses(news)[-4:]) < 0.7 * np.mean(losses(news)[:4])
-    assert card.classes[-1] == "apical_periodontitis"
+    assert {"crown", "apical_periodontitis"} <= set(card.classes)
 
 
 def test_the_tooth_model_learns_and_labels_unlabelled_images(case, tmp_path):

@@ -23,6 +23,7 @@ from dentalai.models.card import Card
 from dentalai.panoramic import restorations, rules
 from dentalai.panoramic.canines import CANINES
 from dentalai.panoramic.channels import CONDITIONS, RESTORATIONS
+from dentalai.terminology import APICAL_LESION
 
 _SAME_TOOTH_IOU, _SAME_CANINE_IOU = 0.5, 0.6
 # Boxes are drawn loosely.
@@ -110,7 +111,7 @@ def condition_score(result: RadiographResult, case: Case) -> CaseScore:
     """Any overlap makes a hit. A mark on what is labelled as doubtful is neither right nor false."""
     score, masks = CaseScore(), result.shown_masks
     doubtful = [shape.mask for shape in case.shapes if shape.label == DOUBTFUL]
-    for name in reversed(CONDITIONS):
+    for name in sorted(CONDITIONS, key=lambda name: name != APICAL_LESION):  # the first figure is the headline
         truth = [shape.mask for shape in case.shapes if shape.label == name]
         marks = [masks[one.id] for one in result.findings.listed if one.concept == name]
         false = sum(not any(map(mark.shared, truth + doubtful)) for mark in marks)

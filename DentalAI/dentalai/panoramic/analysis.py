@@ -14,7 +14,6 @@ from dentalai.models.runtime import Model, Models
 from dentalai.models.tasks import USED_BY, tasks_of
 from dentalai.panoramic import canine_models, charting, rules
 from dentalai.panoramic.caries import caries_maps, find_caries
-from dentalai.panoramic.channels import CONDITIONS
 from dentalai.panoramic.conditions import Conditions, find_apical_lesions
 from dentalai.panoramic.numbering import predict_and_refine
 from dentalai.panoramic.restorations import add_restorations
@@ -24,7 +23,7 @@ from dentalai.radiographs.calibration import drop_if_impossible
 from dentalai.radiographs.canonical_frame import CanonicalFrame, reading_area
 from dentalai.radiographs.preparation import new_findings
 from dentalai.radiographs.structures import add_structures
-from dentalai.terminology import APICAL_LESION, PANORAMIC
+from dentalai.terminology import PANORAMIC
 
 TASKS = USED_BY["panoramic"]
 
@@ -80,8 +79,7 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
     with ThreadPoolExecutor(1) as pool:  # the other networks run while the restorations are charted
         conditions = pool.submit(Conditions.of, pixels, conditions_area, of_conditions)
         caries = pool.submit(caries_maps, pixels, caries_area, of_caries)
-        found = prediction.restorations(pixels.shape)
-        found |= {kind: conditions.result().outline(kind, pixels.shape) for kind in CONDITIONS if kind != APICAL_LESION}
+        found = conditions.result().with_restorations(prediction.restorations(pixels.shape), pixels.shape)
         add_restorations(findings, masks, found)
         charting.conclude(findings, masks, field, possible, is_panoramic=is_panoramic)
     drop_if_impossible(findings)

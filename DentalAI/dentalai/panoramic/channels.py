@@ -14,4 +14,5 @@ RESTORATIONS = ("filling", "bridge", "implant")
 
 CARIES_TYPES = ("occlusal", "proximal", "cervical")
 
-CONDITIONS = ("crown", "root_canal_filling", "orthodontic_device", APICAL_LESION)
+#: The conditions model of the first release lacks the last.
+CONDITIONS = ("crown", "root_canal_filling", "orthodontic_device", APICAL_LESION, "filling")

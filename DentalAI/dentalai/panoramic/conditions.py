@@ -37,8 +37,14 @@ class Conditions:
         view = standardised(resampled(pixels, area, model.card.preprocessing["size"]))
         return cls(area, dict(zip(model.card.classes, special.expit(model(view[None, None])[0]), strict=True)))
 
-    def outline(self, name: str, shape: tuple[int, ...]) -> Mask:
-        return mask_above(self.probabilities[name], _CROWN_LEVEL if name == "crown" else 0.5, self.rectangle, shape)
+    def with_restorations(self, found: Mapping[str, Mask], shape: tuple[int, ...]) -> dict[str, Mask]:
+        """Its outlines of each kind of restoration, together with those that the tooth model has `found`."""
+        own = {
+            name: mask_above(values, _CROWN_LEVEL if name == "crown" else 0.5, self.rectangle, shape)
+            for name, values in self.probabilities.items()
+            if name != APICAL_LESION
+        }
+        return {**own, **found}
 
 
 def lesion_score(probabilities: Array) -> float:

@@ -1,4 +1,4 @@
-"""Training samples for the model that marks crowns, root fillings, braces and apical lesions on a panoramic."""
+"""Training samples for the model that marks restorations, braces and apical lesions on a panoramic."""
 
 from __future__ import annotations
 
@@ -29,16 +29,16 @@ from dentalai.terminology import APICAL_LESION
 _COUNTS_AS = {"bridge": "crown"}
 #: What a patch of a whole panoramic is centred on, and how often.
 _CENTERS = {
-    "generated lesion": 0.16,
-    "generated braces": 0.05,
-    "generated crown": 0.07,
-    "generated filling": 0.05,
-    APICAL_LESION: 0.13,
-    SOUND: 0.11,
-    "root_canal_filling": 0.11,
-    "crown": 0.07,
-    "filling": 0.07,
-    "apex": 0.13,
+    "generated lesion": 0.12,
+    "generated braces": 0.04,
+    "generated crown": 0.08,
+    "generated filling": 0.1,
+    APICAL_LESION: 0.12,
+    SOUND: 0.09,
+    "root_canal_filling": 0.08,
+    "crown": 0.08,
+    "filling": 0.13,
+    "apex": 0.11,
     "anywhere": 0.05,
 }
 
@@ -123,6 +123,7 @@ def _targets(aligned: AlignedPanoramic, labelled: Sequence[bool], x: Array, y: A
         at = (shape.mask.block, CONDITIONS.index(shape.label))
         (boxes if shape.boxed else masks)[shape.mask.slices][at] = 255
         known[shape.mask.slices][at] = 0 if shape.boxed else 255
+    masks[..., CONDITIONS.index("filling")] &= ~masks[..., CONDITIONS.index("crown")]  # labels call a crown both
     x, y = ((own[::2, ::2] + own[1::2, 1::2]) / 2 for own in (x, y))
     return {
         name: cv2.remap(own, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT).transpose(2, 0, 1) / np.float32(255)
