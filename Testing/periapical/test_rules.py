@@ -88,6 +88,16 @@ def test_a_stated_region_numbers_the_teeth_only_if_they_bear_it_out():
         assert bool(result.findings.warnings) == (not expected)
 
 
+def test_a_bitewing_that_shows_the_other_side_than_the_named_one_says_so_until_it_is_numbered():
+    result, truth = drawn_film([17, 16, 15], [47, 46, 45])
+    for upper, lower in zip(list(truth)[:3], list(truth)[3:], strict=True):  # so that no spacing tells the jaws apart
+        upper.contacts = [[x, y] for (_, y), (x, _) in zip(upper.contacts, lower.contacts[::-1], strict=True)]
+    chart.name_region(result.findings, "Left bitewing", 1)
+    assert (numbers(truth), result.findings.warnings) == ([None] * 6, [numbering.UNDECIDED])
+    chart.name_region(result.findings, "Right bitewing", 1)
+    assert (numbers(truth), result.findings.warnings) == (list(truth.values()), [])
+
+
 def test_a_region_or_an_image_that_does_not_exist_is_refused():
     findings = drawn_film([47, 46])[0].findings
     with pytest.raises(DentalAIError, match="choose from upper right"):

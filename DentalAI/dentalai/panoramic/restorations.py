@@ -103,7 +103,8 @@ def relate(findings: RadiographFindings, masks: Mapping[str, Mask]) -> None:
         mask = masks[restoration.id]
         if restoration.concept in ("crown", "bridge"):
             carrying = [fdi for fdi, root in roots.items() if _carries(fdi, root, mask, frame)]
-            restoration.teeth = [fdi for fdi in carrying if not _laps_over(mask, fdi, roots[fdi], frame)] or carrying[:1]
+            covered = [fdi for fdi in carrying if not _laps_over(mask, fdi, roots[fdi], frame)]
+            restoration.teeth = covered or carrying[:1]
         elif restoration.concept == "orthodontic_device":
             least = 8 * frame.scale.prod()
             restoration.teeth = [fdi for fdi, tooth in standing.items() if tooth.shared(mask) > least]

@@ -19,6 +19,10 @@ from dentalai.periapical.films import Film, Row, across
 #: The values of a tooth's `numbered_by`.
 BY_USER, BY_NEIGHBOUR, BY_REGION, BY_HEADER = "the user", "a named tooth", "the named region", "the file's header"
 CONTRADICTED = "The teeth of an image do not fit the region that its file states, so they have no numbers."
+UNDECIDED = (
+    "The teeth of an image fit the named region only if it is mirrored or upside down, and those give other numbers. "
+    "Check the side, or give one tooth its number."
+)
 
 _QUADRANTS = {"upper right": 1, "upper left": 2, "lower left": 3, "lower right": 4}
 #: The regions that a user may name, with the places in each.
@@ -46,9 +50,9 @@ class _Reading(NamedTuple):
 
 
 def places_in(region: str) -> tuple[int, ...]:
-    if region not in REGIONS:
+    if region.lower() not in REGIONS:
         raise DentalAIError(f"there is no region {region!r}; choose from {', '.join(REGIONS)}")
-    return REGIONS[region]
+    return REGIONS[region.lower()]
 
 
 def name_tooth(findings: RadiographFindings, tooth: Tooth, fdi: int) -> dict[str, str]:
@@ -73,6 +77,8 @@ def name_region(film: Film, places: Collection[int]) -> dict[str, str]:
     """Number its teeth as those in and around these places. Returns the teeth's new IDs by their old."""
     if film.teeth:
         _take(film, _readings(film, {}, places), BY_REGION)
+        if not any(tooth.fdi for tooth in film.teeth) and UNDECIDED not in film.findings.warnings:
+            film.findings.warnings.append(UNDECIDED)
     return _with_new_ids(film.findings, film.teeth)
 
 
@@ -202,6 +208,8 @@ def _with_new_ids(findings: RadiographFindings, changed: list[Tooth]) -> dict[st
             tooth.type = teeth.type_of(tooth.fdi)
     if CONTRADICTED in findings.warnings and all(tooth.fdi for tooth in findings.teeth):
         findings.warnings.remove(CONTRADICTED)
+    if UNDECIDED in findings.warnings and any(tooth.fdi for tooth in changed):
+        findings.warnings.remove(UNDECIDED)
     for finding in findings.items:
         finding.sources = [renamed.get(source, source) for source in finding.sources]
     return {old: new for old, new in renamed.items() if old != new}
