@@ -12,6 +12,7 @@ import highdicom as hd
 import numpy as np
 import pytest
 import SimpleITK as sitk
+import torch._dynamo  # noqa: F401 (exporting a network needs it, and its Triton crashes if loaded after a view is drawn)
 
 from host.application import application
 
