@@ -34,6 +34,32 @@ def rewritten(path, change):
     return path
 
 
+@pytest.mark.parametrize("odd", [0, 5])
+def test_a_slice_that_is_coded_unlike_the_others_keeps_its_values(odd, tmp_path):
+    def change(k, dataset):
+        if k == odd:
+            dataset.set_pixel_data((VOXELS[k] + 1024).astype(np.uint16), "MONOCHROME2", 12)
+            dataset.RescaleSlope, dataset.RescaleIntercept = 1, -1024
+        if k == 7:
+            dataset.file_meta.TransferSyntaxUID = uid.ImplicitVRLittleEndian
+
+    write_series(SCAN, tmp_path, change)
+    assert_same_in_space(read_scan(tmp_path), SCAN)
+
+
+@pytest.mark.parametrize("is_compressed", [False, True])
+def test_a_slice_whose_pixels_are_cut_short_is_named(is_compressed, tmp_path):
+    def compress(k, dataset):
+        dataset.set_pixel_data(PIXELS, "MONOCHROME2", 8)
+        if is_compressed:
+            encoded_as(uid.JPEGBaseline8Bit, imagecodecs.jpeg8_encode(PIXELS), dataset)
+
+    last = max(write_series(SCAN, tmp_path, compress))
+    last.write_bytes(last.read_bytes()[:-40])
+    with pytest.raises(DentalAIError, match=f"{last.name} is damaged or incomplete"):
+        read_scan(tmp_path)
+
+
 def encoded_as(syntax, stream, dataset):
     dataset.PixelData, dataset.file_meta.TransferSyntaxUID = encapsulate([bytes(stream)]), syntax
     dataset["PixelData"].VR = "OB"

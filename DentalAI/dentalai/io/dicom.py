@@ -167,15 +167,18 @@ def _voxels(headers: Sequence[Header], places: Array, shape: Sequence[int]) -> A
 
 def _decoded(headers: Sequence[Header], pool: Executor) -> Iterator[tuple[Array, bool]]:
     """Each frame's values, and whether they are inverse. The threads share out the files, or else each one's frames."""
+    first = DicomFrames(Path(str(headers[0].place)))
 
-    def only_frame(path: Path) -> tuple[Array, bool]:
-        frames = DicomFrames(path)
+    def only_frame(header: Header) -> tuple[Array, bool]:
+        if header.coding and header.coding == headers[0].coding:
+            return first.modality_values_of(Path(str(header.place)), header.pixels_at), first.is_inverse
+        frames = DicomFrames(Path(str(header.place)))
         return frames.modality_values(0), frames.is_inverse
 
-    paths = [Path(str(header.place)) for header in headers]
     if all(header.shape[0] == 1 for header in headers):
-        yield from pool.map(only_frame, paths)
+        yield from pool.map(only_frame, headers)
         return
-    for header, frames in zip(headers, map(DicomFrames, paths), strict=True):
+    for header in headers:
+        frames = first if header is headers[0] else DicomFrames(Path(str(header.place)))
         for plane in pool.map(frames.modality_values, range(header.shape[0])):
             yield plane, frames.is_inverse

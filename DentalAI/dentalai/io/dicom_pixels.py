@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pydicom
 from pydicom import Dataset, uid
 from pydicom.dataelem import RawDataElement
+from pydicom.filereader import data_element_generator
 from pydicom.pixels.processing import apply_color_lut
 from pydicom.pixels.utils import as_pixel_options
 from scipy.special import expit
@@ -44,7 +47,7 @@ class DicomFrames:
             # Large uncompressed pixels stay in the file, or a scan would be in memory twice.
             stored = dataset.get_item("PixelData", keep_deferred=True)
             is_plain = syntax in (uid.ImplicitVRLittleEndian, uid.ExplicitVRLittleEndian)
-            self._start = 0
+            self._start, self._is_implicit = 0, getattr(stored, "is_implicit_VR", False)
             if is_plain and isinstance(stored, RawDataElement) and not stored.value:
                 self._start = stored.value_tell
             else:
@@ -65,17 +68,28 @@ class DicomFrames:
     def modality_values(self, index: int) -> Array:
         """The frame after its modality table, or its slope and intercept. Whole numbers stay as narrow as they can."""
         with self._naming_damage():
-            values, holders = self._stored_grey(index), holders_of(self.dataset, index, GREY_SCALE)
-            if table := _table(holders, "ModalityLUTSequence"):
-                return _looked_up(values, table)
-            (slope,), (intercept,) = (decimals(holders, key, 1) or (0,) for key in ("RescaleSlope", "RescaleIntercept"))
-            slope = slope or 1
-            if (slope, intercept) == (1, 0):
-                return values
-            scaled = values.astype(np.float32) * np.float32(slope) + np.float32(intercept)
-            is_whole = values.dtype.kind != "f" and slope % 1 == intercept % 1 == 0
-            is_short = is_whole and _SHORT.min <= scaled.min() <= scaled.max() <= _SHORT.max
-            return scaled.astype(np.int16) if is_short else scaled
+            return self._rescaled(self._grey(*self._decoded(index)), index)
+
+    def modality_values_of(self, path: Path, pixels_at: int) -> Array:
+        """The same for another slice whose `Header` has this one's coding. Its header is then not parsed again."""
+        with self._naming_damage(path), path.open("rb") as file:
+            file.seek(pixels_at)
+            stored = next(data_element_generator(file, self._is_implicit, is_little_endian=True)).value or b""
+            pixels, stated = self._decoder.as_array(stored, index=0, raw=True, **self._options)
+            return self._rescaled(self._grey(pixels, stated), 0)
+
+    def _rescaled(self, values: Array, index: int) -> Array:
+        holders = holders_of(self.dataset, index, GREY_SCALE)
+        if table := _table(holders, "ModalityLUTSequence"):
+            return _looked_up(values, table)
+        (slope,), (intercept,) = (decimals(holders, key, 1) or (0,) for key in ("RescaleSlope", "RescaleIntercept"))
+        slope = slope or 1
+        if (slope, intercept) == (1, 0):
+            return values
+        scaled = values.astype(np.float32) * np.float32(slope) + np.float32(intercept)
+        is_whole = values.dtype.kind != "f" and slope % 1 == intercept % 1 == 0
+        is_short = is_whole and _SHORT.min <= scaled.min() <= scaled.max() <= _SHORT.max
+        return scaled.astype(np.int16) if is_short else scaled
 
     def presented(self, index: int) -> Array:
         """The frame after its VOI table or curve too. A linear window would only cut values off, and is left out."""
@@ -89,8 +103,7 @@ class DicomFrames:
                 return np.asarray(expit(4 * (values.astype(np.float32) - center[0]) / width[0]))
         return values
 
-    def _stored_grey(self, index: int) -> Array:
-        pixels, stated = self._decoded(index)
+    def _grey(self, pixels: Array, stated: dict[str, str | int]) -> Array:
         pixels = pixels.astype(pixels.dtype.newbyteorder("="), copy=False)
         photometric = str(stated["photometric_interpretation"])
         if photometric == "PALETTE COLOR":
@@ -103,17 +116,20 @@ class DicomFrames:
             return self._decoder.as_array(self.dataset, index=index, raw=True)
         with self._path.open("rb") as file:
             file.seek(self._start)
-            options = as_pixel_options(self.dataset, pixel_keyword="PixelData")
-            return self._decoder.as_array(file, index=index, raw=True, **options)
+            return self._decoder.as_array(file, index=index, raw=True, **self._options)
+
+    @cached_property
+    def _options(self) -> dict[str, Any]:
+        return as_pixel_options(self.dataset, pixel_keyword="PixelData")
 
     @contextmanager
-    def _naming_damage(self) -> Iterator[None]:
+    def _naming_damage(self, path: Path | None = None) -> Iterator[None]:
         try:
             yield
         except (FileNotFoundError, MemoryError, PermissionError):
             raise
         except Exception as error:  # pydicom raises many kinds
-            raise DentalAIError(f"{self._path.name} is damaged or incomplete") from error
+            raise DentalAIError(f"{(path or self._path).name} is damaged or incomplete") from error
 
 
 def _table(holders: Sequence[Dataset], keyword: str) -> Dataset | None:

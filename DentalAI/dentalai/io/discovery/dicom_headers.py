@@ -1,11 +1,13 @@
 """What a DICOM file's header says of its image."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import IO, NamedTuple, cast
+from typing import IO, Any, NamedTuple, cast
 
 from dentalai.io.dicom_attributes import FUNCTIONAL_GROUPS, GEOMETRY, PLANE, STEPS, decimals, holders_of, raw_text
 from dentalai.io.discovery.file_types import START_BYTES, is_dicom
@@ -27,11 +29,15 @@ _IMAGE_CLASSES = (
 _PATIENT = ("PatientID", "PatientName")
 _KEYWORDS = [*PLANE, *STEPS, *_PATIENT, *FUNCTIONAL_GROUPS, "SliceLocation", "NumberOfFrames", "Rows", "Columns"]
 _KEYWORDS += ["SeriesInstanceUID", "ConcatenationUID", "SeriesNumber", "Modality", "ImageType", "SamplesPerPixel"]
+#: All that says how a slice's stored bytes become grey values, and what says so in ways that are not compared.
+_CODING = ["Rows", "Columns", "SamplesPerPixel", "PhotometricInterpretation", "BitsAllocated", "BitsStored"]
+_CODING += ["PixelRepresentation", "NumberOfFrames", "RescaleSlope", "RescaleIntercept", "PresentationLUTShape"]
+_OWN_CODING = ["ModalityLUTSequence", "ExtendedOffsetTable", *FUNCTIONAL_GROUPS]
 
 
 @cache
-def _tags() -> list[int]:
-    return list(map(pydicom.tag.Tag, _KEYWORDS))
+def _tags(*keywords: str) -> list[Any]:
+    return list(map(pydicom.tag.Tag, keywords))
 
 
 class Plane(NamedTuple):
@@ -60,6 +66,10 @@ class Header(NamedTuple):
     #: The stated distance between slices, or else their thickness, or else 0.
     slice_step: float = 0.0
     slice_location: tuple[float, ...] = ()
+    #: Equal for files whose pixels are decoded alike, within this process. 0 for a file that is like no other.
+    coding: int = 0
+    #: Where in the file its Pixel Data element starts.
+    pixels_at: int = 0
 
 
 class _StoppingAtZeros:
@@ -103,7 +113,9 @@ def read_header(place: Place) -> Header | None:
 
 
 def _parsed(place: Place, file: IO[bytes]) -> Header | None:
-    dataset = pydicom.dcmread(file, stop_before_pixels=True, force=True, specific_tags=list(_tags()))
+    tags = _tags(*_KEYWORDS, *_CODING, *_OWN_CODING)
+    dataset = pydicom.dcmread(file, stop_before_pixels=True, force=True, specific_tags=list(tags))
+    coding = _coding(dataset)  # while its values are still as the file has them
     shape = (int(dataset.get("NumberOfFrames") or 1), int(dataset.Rows), int(dataset.Columns))
     if (modality := raw_text(dataset, "Modality")) in _NOT_IMAGES:
         return None
@@ -123,4 +135,15 @@ def _parsed(place: Place, file: IO[bytes]) -> Header | None:
         planes=tuple(Plane(*(decimals(holders, *part) for part in PLANE.items())) for holders in frames),
         slice_step=steps[0] if steps else 0.0,
         slice_location=decimals([dataset], "SliceLocation", 1),
+        coding=coding,
+        pixels_at=file.tell(),
     )
+
+
+def _coding(dataset: pydicom.FileDataset) -> int:
+    syntax, elements = raw_text(dataset.file_meta, "TransferSyntaxUID"), dict(dataset.items())
+    is_unusual = syntax in ("", pydicom.uid.DeflatedExplicitVRLittleEndian, pydicom.uid.ExplicitVRBigEndian)
+    is_grey = raw_text(dataset, "PhotometricInterpretation").startswith("MONOCHROME")
+    if is_unusual or not is_grey or elements.keys() & _tags(*_OWN_CODING):
+        return 0
+    return hash((syntax, *((own.VR, own.value) if (own := elements.get(tag)) else None for tag in _tags(*_CODING))))
