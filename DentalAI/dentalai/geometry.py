@@ -80,6 +80,10 @@ class Grid:
     def corners(self) -> Array:
         return np.asarray(self.center + (_CUBE * self.shape) @ self.steps)
 
+    @property
+    def whole(self) -> Region:
+        return tuple(slice(0, side) for side in self.shape)
+
     def points(self, indices: ArrayLike) -> Array:
         return np.asarray(self.origin + np.asarray(indices) @ self.steps)
 
@@ -90,11 +94,17 @@ class Grid:
         indices = self.indices(point)
         return bool(((indices > -0.5) & (indices < np.array(self.shape) - 0.5)).all())
 
-    def region(self, points: ArrayLike) -> Region | None:
-        """The block of voxels that bounds `points`, or None if it lies outside the grid."""
+    def coincides(self, other: Grid) -> bool:
+        """Whether they have the same voxels in the same order, to within a hundredth of one."""
+        return self.shape == other.shape and np.allclose(
+            self.indices(other.corners), self.indices(self.corners), 0, 0.01
+        )
+
+    def region(self, points: ArrayLike, margin: int = 0) -> Region | None:
+        """The block of voxels that bounds `points`, and that many around it. None if it lies outside the grid."""
         indices = self.indices(points)
-        low = np.maximum(np.ceil(indices.min(0)), 0).astype(int)
-        high = np.minimum(np.floor(indices.max(0)) + 1, self.shape).astype(int)
+        low = np.maximum(np.ceil(indices.min(0)) - margin, 0).astype(int)
+        high = np.minimum(np.floor(indices.max(0)) + 1 + margin, self.shape).astype(int)
         return tuple(map(slice, low.tolist(), high.tolist())) if (high > low).all() else None
 
     def crop(self, region: Region) -> Grid:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from types import SimpleNamespace
@@ -9,12 +11,14 @@ from types import SimpleNamespace
 import numpy as np
 from scipy import ndimage
 
-from dentalai.geometry import Array, Box, Grid
+from dentalai.geometry import Array, Box, Grid, slabs
 from dentalai.system.deferred import sitk
 
 #: A volume with more voxels is never copied whole for resampling.
 _LARGE = 2**26
 _SLAB = 16
+#: So many voxels stay in the processor's cache while they are worked on.
+_CACHED_VOXELS = 400_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,16 +104,29 @@ class Volume:
         if (factors == 1).all():
             return self
         grid = self.grid.binned(factors)
-        (fk, fj, fi), (_, rows, columns) = factors, grid.shape
         # The means are made in an image, or resampling them would take a copy.
         image = sitk.Image([int(side) for side in grid.shape[::-1]], sitk.sitkFloat32)
         means = Volume(array_of(image), grid)
         vars(means)["_image"] = means._placed(image)
-        for k, plane in enumerate(means.array):  # a plane at a time, so that a large scan is never copied whole
-            slab = self.array[k * fk : (k + 1) * fk, : rows * fj, : columns * fi].sum(0, dtype=np.float32)
-            slab = slab.reshape(rows, fj, -1).sum(1)
-            plane[:] = sum(slab[:, i::fi] for i in range(fi)) / factors.prod()
+        block_means(self.array[*map(slice, grid.shape * factors)], factors.tolist(), means.array)
         return means
+
+
+def block_means(array: Array, factors: Sequence[int], out: Array | None = None) -> Array:
+    """As float32, for an array of any dimension. The last block along an axis may be smaller."""
+    counts = [np.bincount(np.arange(side) // factor) for side, factor in zip(array.shape, factors, strict=True)]
+    out = np.empty([len(own) for own in counts], np.float32) if out is None else out
+    sizes = np.ix_(*(own.astype(np.float32) for own in counts))
+    in_plane = math.prod(sizes[1:])
+    for planes, *_ in slabs(tuple(slice(0, side) for side in out.shape), _CACHED_VOXELS // math.prod(factors)):
+        sums = array[planes.start * factors[0] : planes.stop * factors[0]]
+        for axis, factor in enumerate(factors):  # adding whole strides is twice as fast as summing over a short axis
+            first, *others = (sums[*[slice(None)] * axis, start::factor] for start in range(factor))
+            sums = first.astype(np.float32)
+            for other in others:
+                sums[*map(slice, other.shape)] += other
+        np.divide(sums, sizes[0][planes] * in_plane, out=out[planes])
+    return out
 
 
 def _axis_by_axis(array: Array, first: Array, scales: Array, shape: tuple[int, ...], outside: float) -> Array:

@@ -130,7 +130,9 @@ class Mask:
         """Its 4-connected parts, the largest first."""
         if not self.area:
             return []
-        labels, _ = ndimage.label(self.block)
+        labels, count = ndimage.label(self.block)
+        if count == 1:
+            return [Mask.of(self.block, self.top, self.left)]
         pieces = [
             Mask(labels[rows, columns] == value, self.top + rows.start, self.left + columns.start)
             for value, (rows, columns) in enumerate(ndimage.find_objects(labels), 1)

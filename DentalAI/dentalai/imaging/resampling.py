@@ -10,7 +10,10 @@ from PIL import Image
 
 from dentalai.geometry import Array
 from dentalai.imaging.masks import Mask
+from dentalai.volume import block_means
 
+#: Pixels are first averaged in blocks, as long as this many remain for each of the view's.
+_REDUCING_GAP = 3
 _MARGIN_CELLS = 300
 # A line whose grey values range over less than this share of what the image's lines do shows nothing.
 _EVEN_SHARE = 0.08
@@ -42,16 +45,26 @@ def resampled(pixels: Array, rectangle: Array, size: Sequence[int]) -> Array:
     last = np.floor((pixels.shape[::-1] - rectangle[:2]) / step + 1e-6).clip(0, size).astype(int)
     view = np.full(tuple(size)[::-1], np.nan, np.float32)
     if (last > first).all():
-        x0, y0, x1, y1 = (rectangle[:2] + np.array([first, last]) * step).clip(0, pixels.shape[::-1]).ravel()
-        # Pillow copies what it is given, so it gets only what its filter can reach.
-        reach = 3 * np.maximum(step, 1) + 1
-        left, top = (np.array([x0, y0]) - reach).clip(0).astype(int)
-        right, bottom = (np.array([x1, y1]) + reach).astype(int)
-        image = Image.fromarray(np.asarray(pixels[top:bottom, left:right], np.float32))
-        box = x0 - left, y0 - top, x1 - left, y1 - top
-        part = image.resize(tuple((last - first).tolist()), Image.Resampling.BICUBIC, box, reducing_gap=3)
+        box = (rectangle[:2] + np.array([first, last]) * step).clip(0, pixels.shape[::-1])
+        # Pillow copies what it is given, so it gets only what its filter can reach, and in coarser pixels if it may.
+        factors = np.maximum(step // _REDUCING_GAP, 1).astype(int)
+        reach = 1.5 * step if factors.max() > 1 else 3 * np.maximum(step, 1) + 1
+        corner, (right, bottom) = (box[0] - reach).clip(0).astype(int), np.ceil(box[1] + reach).astype(int)
+        rows, columns = pixels[corner[1] : bottom], slice(corner[0], right)
+        if factors.max() > 1:
+            rows, columns = block_means(rows[:, columns], factors[::-1].tolist()), slice(0, None)
+        size, box = last - first, (box - corner) / factors
+        part = _as_image(rows, columns).resize(size.tolist(), Image.Resampling.BICUBIC, tuple(box.ravel()))
         view[first[1] : last[1], first[0] : last[0]] = np.asarray(part)
     return view
+
+
+def _as_image(rows: Array, columns: slice) -> Image.Image:
+    """Of those columns. Pillow reads them from where they lie, and `Image.fromarray` would copy them twice."""
+    part = rows[:, columns]
+    if rows.dtype != np.float32 or not rows.flags.c_contiguous:
+        return Image.fromarray(np.ascontiguousarray(part, np.float32))
+    return Image.frombuffer("F", part.shape[::-1], rows.ravel()[columns.start :], "raw", "F", rows.strides[0], 1)
 
 
 def standardised(view: Array) -> Array:

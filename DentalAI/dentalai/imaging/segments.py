@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dentalai.geometry import Array, Grid, slabs
+from dentalai.geometry import Array, Grid, Region, slabs
 from dentalai.imaging.masks import Mask
 from dentalai.volume import Volume
 
@@ -19,7 +19,7 @@ GROUP_VOXELS_MM = {"segments": VOXEL_RANGE_MM, "anatomy": (0.35, 0.55), "canals"
 #: A label map has one byte for each voxel.
 _MOST_IN_LAYER = 255
 #: A segment is resampled in slabs of this size, since a whole jaw in fine voxels would take hundreds of megabytes.
-_SLAB_VOXELS = 4_000_000
+_SLAB_VOXELS = 1_000_000
 #: The tag in which a segment keeps its checksum.
 MEASURED_TAG = "DentalAI.Measured"
 
@@ -56,7 +56,9 @@ class Drawn:
         """Segment Editor may have put it on another grid."""
         if not (region := radiograph.region(self.grid.corners)):
             return Mask.of(np.zeros((1, 1)))
-        own = Volume(self.inside.astype(np.uint8), self.grid).resample(radiograph.crop(region), nearest=True)
+        if (part := radiograph.crop(region)).coincides(self.grid):
+            return Mask.of(self.inside[0], region[1].start, region[2].start)
+        own = Volume(self.inside.astype(np.uint8), self.grid).resample(part, nearest=True)
         return Mask.of(own.array[0], region[1].start, region[2].start)
 
 
@@ -138,5 +140,15 @@ def label_map(segments: Sequence[Volume], grid: Grid, values: Sequence[int] = ()
     for value, segment in zip(values, segments, strict=True):
         if part := grid.region(segment.grid.corners):
             for slab in slabs(part, _SLAB_VOXELS):
-                labels[slab][segment.resample(grid.crop(slab)).array > 0.5] = value
+                own = grid.crop(slab)
+                if region := _reached(segment, own):
+                    labels[slab][region][segment.resample(own.crop(region)).array > 0.5] = value
     return Volume(labels, grid)
+
+
+def _reached(segment: Volume, grid: Grid) -> Region | None:
+    """The block of the grid that can be inside the segment. A canal fills little of the box around it."""
+    if not (near := segment.grid.region(grid.corners, margin=1)):
+        return None
+    inside = Volume(segment.array[near], segment.grid.crop(near)).cropped(0.5, margin=1)
+    return grid.region(inside.grid.corners) if inside else None

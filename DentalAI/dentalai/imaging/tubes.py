@@ -7,8 +7,8 @@ from scipy import ndimage
 from dentalai.geometry import Array, Box, Grid, axes_from
 from dentalai.volume import Volume
 
-# A tube's depth is exact this far outside it, and is this or less further away.
-_REACH_MM, _FAR_MM = 2.0, 3.0
+#: Voxels that are out of a tube's reach count as this far outside it.
+_FAR_MM = 3.0
 
 
 def lengths_along(path: Array) -> Array:
@@ -35,12 +35,15 @@ def tangents(path: Array) -> Array:
     return np.asarray(steps / np.linalg.norm(steps, axis=1, keepdims=True).clip(1e-9))
 
 
-def tube_depth(grid: Grid, path: Array, radii_mm: ArrayLike) -> Array:
-    """The depth of every voxel inside a round tube along a polyline, which has a radius at each of its points."""
+def tube_depth(grid: Grid, path: Array, radii_mm: ArrayLike, reach_mm: float = 2.0) -> Array:
+    """The depth of every voxel inside a round tube along a polyline, which has a radius at each of its points.
+
+    It is exact up to `reach_mm` outside the tube.
+    """
     depth = np.full(grid.shape, -_FAR_MM, np.float32)
     radii = np.broadcast_to(radii_mm, len(path)).tolist()
     for a, b, radius_a, radius_b in zip(path, path[1:], radii, radii[1:], strict=False):
-        if region := grid.region(Box.bounding([a, b], margin_mm=max(radius_a, radius_b) + _REACH_MM).corners):
+        if region := grid.region(Box.bounding([a, b], margin_mm=max(radius_a, radius_b) + reach_mm).corners):
             length = float(np.linalg.norm(b - a))
             x, y, z = grid.crop(region).coordinates(a, axes_from(b - a, (0, 0, 1)) if length else None)
             along = z.clip(0, length)
@@ -52,4 +55,4 @@ def tube_depth(grid: Grid, path: Array, radii_mm: ArrayLike) -> Array:
 def tube_map(path: Array, radii_mm: ArrayLike, voxel_mm: float = 0.4) -> Volume:
     """The tube as a probability map."""
     grid = Grid.covering(Box.bounding(path, margin_mm=float(np.asarray(radii_mm).max()) + 2 * voxel_mm), voxel_mm)
-    return Volume((tube_depth(grid, path, radii_mm) / (2 * voxel_mm) + 0.5).clip(0, 1), grid)
+    return Volume((tube_depth(grid, path, radii_mm, voxel_mm) / (2 * voxel_mm) + 0.5).clip(0, 1), grid)

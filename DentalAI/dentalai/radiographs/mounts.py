@@ -10,6 +10,7 @@ from scipy import ndimage
 
 from dentalai.errors import DentalAIError
 from dentalai.geometry import Array, rectangle_union
+from dentalai.imaging.morphology import dilated, eroded
 from dentalai.imaging.validation import check_pixels
 from dentalai.radiograph import Radiograph, StatedRegion
 
@@ -45,8 +46,10 @@ def films_in(pixels: Array) -> list[Array]:
     step = max(1, max(pixels.shape) // _CELLS)
     small = pixels[::step, ::step]
     mount = np.median(np.r_[small[0], small[-1], small[:, 0], small[:, -1]])
-    cores = ndimage.minimum_filter(np.abs(small - mount) > 0.02, 5, mode="constant")  # drops lettering
-    labels, _ = ndimage.label(ndimage.maximum_filter(cores, 5))
+    films = np.pad(np.abs(small - mount) > 0.02, 1)
+    for operation in (eroded, eroded, dilated, dilated):  # an opening, which drops lettering
+        films = operation(films, diagonally=True)
+    labels, _ = ndimage.label(films[1:-1, 1:-1])
     boxes = [np.array([x.start, y.start, x.stop, y.stop]) for y, x in ndimage.find_objects(labels)]
     largest = max(map(_area, boxes), default=0)
     boxes = sorted((box for box in boxes if _area(box) > 0.04 * largest), key=_area)[-4 * MOST_IMAGES :]

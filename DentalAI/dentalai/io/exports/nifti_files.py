@@ -49,7 +49,7 @@ def _write_labels(path: Path, result: AnyResult, values: dict[str, int], grid: G
     header[_SIDES] = np.array(grid.shape[::-1], np.int16).tobytes()
     with gzip.GzipFile(path, "wb", compresslevel=1, mtime=0) as file:
         file.write(header)
-        for slab in slabs(tuple(slice(0, side) for side in grid.shape), _SLAB_VOXELS):
+        for slab in slabs(grid.whole, _SLAB_VOXELS):
             file.write(result.painted(grid.crop(slab), values).data)
 
 
