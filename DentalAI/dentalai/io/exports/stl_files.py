@@ -20,6 +20,8 @@ _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("unused", 
 _HEADER = b"DentalAI surface in millimetres. SPACE=LPS".ljust(80)
 _MARGIN = 2
 _PRINT_VOXEL_MM = 0.4
+#: A jaw has a million facets, whose normals would take hundreds of megabytes to work out together.
+_FACETS_AT_ONCE = 50_000
 
 
 def write(folder: Path, result: AnyResult, _: Exports) -> None:
@@ -93,10 +95,12 @@ def _facets(probability_map: Volume) -> np.ndarray:
         return np.zeros(0, _FACET)
     indices, faces, *_ = marching_cubes(field, 0.5, allow_degenerate=False)
     del field
-    corners = probability_map.grid.points(indices - margin).astype(np.float32)[faces]
-    if np.linalg.det(corners - corners.mean((0, 1), float).astype(np.float32)).sum(dtype=float) < 0:
-        corners = corners[:, ::-1]
-    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-    facets = np.zeros(len(corners), _FACET)
-    facets["normal"], facets["corners"] = normals / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-12), corners
+    vertices = probability_map.grid.points(indices - margin).astype(np.float32)
+    if np.linalg.det(probability_map.grid.steps) > 0:  # in the array's own axes, the faces point inward
+        faces = faces[:, ::-1]
+    facets = np.zeros(len(faces), _FACET)
+    for first in range(0, len(faces), _FACETS_AT_ONCE):
+        own, corners = facets[first : first + _FACETS_AT_ONCE], vertices[faces[first : first + _FACETS_AT_ONCE]]
+        normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+        own["normal"], own["corners"] = normals / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-12), corners
     return facets
