@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from dentalai.volume import Volume
 
 # Distances take long over the voxels of a fine scan, and gain nothing from voxels finer than this.
 DISTANCE_VOXEL_MM = 0.45
+#: A segment's probability map is kept as long as the segment is, since most edits leave most segments as they were.
+_FIELDS: WeakKeyDictionary[Drawn, Volume] = WeakKeyDictionary()
 
 
 class ScanOutlines:
@@ -27,7 +30,6 @@ class ScanOutlines:
     ) -> None:
         """`read` gives segments or probability maps. `detected` has the teeth whose shapes are worked out already."""
         self.frame, self._read, self._shapes = frame, read, dict(detected or {})
-        self._fields: dict[str, Volume] = {}
         self._surfaces: dict[str, Array] = {}
 
     @cached_property
@@ -43,10 +45,11 @@ class ScanOutlines:
 
     def field(self, segment_id: str) -> Volume:
         """Its probability map."""
-        if segment_id not in self._fields:
-            own = self._segments[segment_id]
-            self._fields[segment_id] = own.probability_map.shrunk(DISTANCE_VOXEL_MM) if isinstance(own, Drawn) else own
-        return self._fields[segment_id]
+        if not isinstance(own := self._segments[segment_id], Drawn):
+            return own
+        if own not in _FIELDS:
+            _FIELDS[own] = own.probability_map.shrunk(DISTANCE_VOXEL_MM)
+        return _FIELDS[own]
 
     def holds(self, segment_id: str, points: Array) -> Array:
         """Whether each point, in head coordinates, is in the segment. There may be no such segment."""

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
+
 from dentalai.findings import stored
 from dentalai.findings.chart import Findings
 from dentalai.findings.finding import Finding, Measurement
@@ -48,6 +50,12 @@ class Slice:
     zone: str
     boxes: list[SliceBox] = field(default_factory=list)
 
+    def to_dict(self) -> dict[str, Any]:
+        """A scan has thousands of boxes, which are stored again after every edit, so they are rounded together."""
+        rectangles = np.round([box.rectangle for box in self.boxes], 3).tolist()
+        boxes = [{**vars(box), "rectangle": own} for box, own in zip(self.boxes, rectangles, strict=True)]
+        return {"position": round(float(self.position), 3), "zone": self.zone, "boxes": boxes}
+
 
 @dataclass(kw_only=True)
 class ScanFindings(Findings):
@@ -87,8 +95,7 @@ class ScanFindings(Findings):
         own.sort(key=lambda pair: pair[0].fdi or 0)
         return {"_".join(str(part) for part in (one.quantity, f.fdi, one.to) if part): (f, one) for f, one in own}
 
-    def line_name(self, key: str) -> str:
-        finding, one = self.lines[key]
+    def line_name(self, finding: Finding, one: Measurement) -> str:
         return f"{self.label(finding.fdi)} {one.title(self.notation)}"
 
     def _overview(self) -> list[str]:

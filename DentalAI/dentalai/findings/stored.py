@@ -94,6 +94,8 @@ def with_arrays[T](kind: type[T], content: Mapping[str, Any]) -> T:
 
 
 def plain(value: Any) -> Any:
+    if value is None or isinstance(value, int):
+        return value
     if isinstance(value, float):
         return round(float(value), 3)
     if isinstance(value, str):
@@ -104,7 +106,7 @@ def plain(value: Any) -> Any:
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, np.ndarray):
         return value.round(7).tolist()
-    if isinstance(value, Signature):
+    if hasattr(value, "to_dict"):
         return value.to_dict()
     if is_dataclass(value):
         return {item.name: plain(getattr(value, item.name)) for item in fields(value)}

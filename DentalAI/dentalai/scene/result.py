@@ -2,6 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import product
 from pathlib import Path
@@ -45,7 +46,7 @@ class ResultNode(ABC):
         self._filled: set[str] = set()
         self._reviewed: list[tuple[str, dict[str, Any]]] = []
         self._ledgers = {role: SegmentLedger(node, role) for role in SEGMENTATIONS.values()}
-        self._read = segmentations.SegmentReader()
+        self._readers: defaultdict[str, segmentations.SegmentReader] = defaultdict(segmentations.SegmentReader)
         for segmentation, ledger in self._segmentations():
             if ledger.is_empty:  # a scene of the first release
                 ledger.note_ids(segmentation)
@@ -165,6 +166,15 @@ class ResultNode(ABC):
 
     def _segmentations(self) -> list[tuple[Node, SegmentLedger]]:
         return [(node, ledger) for role, ledger in self._ledgers.items() if (node := self.part(role))]
+
+    def _read(self, node: Node) -> dict[str, Drawn]:
+        return self._readers[node.GetID()](node)
+
+    def reading_segments(self) -> Iterator[None]:
+        """Now, in short steps, so that the first edit does not wait for it."""
+        for node, _ in self._segmentations():
+            self._read(node)
+            yield
 
     def _segments(self) -> dict[str, Drawn]:
         """Those of every segmentation that are not empty."""

@@ -1,6 +1,7 @@
 """Loading, renaming and reading back segments."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from vtk.util.numpy_support import numpy_to_vtk
 
 from dentalai.errors import DentalAIError
 from dentalai.geometry import Array, Grid
-from dentalai.imaging.segments import Drawn, cut_out
+from dentalai.imaging.segments import Drawn, cut_out, label_map
 from dentalai.scene.nodes import Node, add_node, grid_from, ijk_to_ras
 from dentalai.terminology import Style
 from dentalai.volume import Volume
@@ -68,10 +69,8 @@ def add_segment(node: Node, segment_id: str, style: Style, mask: Array, grid: Gr
 def replace_segment(node: Node, segment_id: str, style: Style, field: Volume, lattice: Grid) -> None:
     """By a probability map, with its surface."""
     segmentation = node.GetSegmentation()
-    index, segment = (
-        segmentation.GetSegmentIndex(segment_id),
-        _segment(style, field.resample(lattice).array > 0.5, lattice),
-    )
+    index = segmentation.GetSegmentIndex(segment_id)
+    segment = _segment(style, label_map([field], lattice).array, lattice)
     segment.AddRepresentation("Closed surface", _surface(field.array, field.grid))
     with slicer.util.NodeModify(node):
         segmentation.RemoveSegment(segment_id)
@@ -82,7 +81,7 @@ def replace_segment(node: Node, segment_id: str, style: Style, field: Volume, la
 def _segment(style: Style, mask: Array, grid: Grid) -> Node:
     image = slicer.vtkOrientedImageData()
     image.SetDimensions(*mask.shape[::-1])
-    image.GetPointData().SetScalars(numpy_to_vtk(mask.astype(np.uint8).ravel(), deep=True))
+    image.GetPointData().SetScalars(numpy_to_vtk(np.asarray(mask, np.uint8).ravel(), deep=True))
     image.SetImageToWorldMatrix(slicer.util.vtkMatrixFromArray(ijk_to_ras(grid)))
     segment = slicer.vtkSegment()
     segment.AddRepresentation("Binary labelmap", image)
@@ -122,39 +121,45 @@ def rename_segments(node: Node, renamed: Mapping[str, str], style: Callable[[str
 
 def drawn_segments(node: Node, wanted: Collection[str] | None = None) -> dict[str, Drawn]:
     """Those that are not empty, in their order."""
-    if not node:
-        return {}
-    segmentation, found = node.GetSegmentation(), {}
-    for layer in range(segmentation.GetNumberOfLayers()):
-        image, ids = (
-            segmentation.GetLayerDataObject(layer),
-            segmentation.GetSegmentIDsForLayer(layer, "Binary labelmap"),
-        )
-        ids = [segment_id for segment_id in ids if wanted is None or segment_id in wanted]
-        if image.IsEmpty() or not ids:
-            continue
-        array, matrix = slicer.util.arrayFromSegmentInternalBinaryLabelmap(node, ids[0]), vtk.vtkMatrix4x4()
-        image.GetImageToWorldMatrix(matrix)
-        grid = grid_from(array.shape, matrix)
-        labels = Volume(array, Grid(grid.shape, grid.points(image.GetExtent()[4::-2]), grid.steps))
-        voxels = cut_out(labels, [segmentation.GetSegment(segment_id).GetLabelValue() for segment_id in ids])
-        for segment_id in ids:
-            segment = segmentation.GetSegment(segment_id)
-            if own := voxels.get(segment.GetLabelValue()):
-                found[segment_id] = Drawn(segment.GetName(), *own)
-    return {segment_id: found[segment_id] for segment_id in segmentation.GetSegmentIDs() if segment_id in found}
+    return SegmentReader()(node, wanted)
 
 
 class SegmentReader:
-    """`drawn_segments`, which reads a segmentation again only after it has changed."""
+    """`drawn_segments` for one segmentation, which reads a layer again only after it has changed."""
 
     def __init__(self) -> None:
-        self._kept: dict[str, tuple[list[object], dict[str, Drawn]]] = {}
+        #: By the time at which their layer last changed, which no other layer shares, and by their value there.
+        self._kept: dict[tuple[int, int], Drawn | None] = {}
 
-    def __call__(self, node: Node) -> dict[str, Drawn]:
-        if node.GetID() not in self._kept or self._kept[node.GetID()][0] != version(node):
-            self._kept[node.GetID()] = version(node), drawn_segments(node)
-        return self._kept[node.GetID()][1]
+    def __call__(self, node: Node, wanted: Collection[str] | None = None) -> dict[str, Drawn]:
+        if not node:
+            return {}
+        segmentation, found, kept = node.GetSegmentation(), {}, {}
+        for layer in range(segmentation.GetNumberOfLayers()):
+            changed = segmentation.GetLayerDataObject(layer).GetMTime()
+            ids = segmentation.GetSegmentIDsForLayer(layer, "Binary labelmap")
+            values = {
+                own: segmentation.GetSegment(own).GetLabelValue() for own in ids if wanted is None or own in wanted
+            }
+            unread = [value for value in values.values() if (changed, value) not in self._kept]
+            voxels = _cut_out_of_layer(node, layer, unread) if unread else {}
+            for segment_id, value in values.items():
+                name = segmentation.GetSegment(segment_id).GetName()
+                own = Drawn(name, *voxels[value]) if value in voxels else self._kept.get((changed, value))
+                kept[changed, value] = found[segment_id] = replace(own, name=name) if own and own.name != name else own
+        self._kept = kept
+        return {segment_id: own for segment_id in segmentation.GetSegmentIDs() if (own := found.get(segment_id))}
+
+
+def _cut_out_of_layer(node: Node, layer: int, values: Collection[int]) -> dict[int, tuple[Array, Grid]]:
+    segmentation, matrix = node.GetSegmentation(), vtk.vtkMatrix4x4()
+    if (image := segmentation.GetLayerDataObject(layer)).IsEmpty():
+        return {}
+    first, *_ = segmentation.GetSegmentIDsForLayer(layer, "Binary labelmap")
+    array = slicer.util.arrayFromSegmentInternalBinaryLabelmap(node, first)
+    image.GetImageToWorldMatrix(matrix)
+    grid = grid_from(array.shape, matrix)
+    return cut_out(Volume(array, Grid(grid.shape, grid.points(image.GetExtent()[4::-2]), grid.steps)), values)
 
 
 def version(node: Node) -> list[object]:

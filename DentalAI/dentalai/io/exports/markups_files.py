@@ -51,8 +51,8 @@ def _courses(findings: ScanFindings) -> Iterator[dict[str, Any]]:
     for canal in findings.canals:
         labels = [canal.back_end, *("" if seen else "bridged" for seen in canal.seen[1:-1]), canal.front_end]
         yield _markup("Curve", canal.definition.name, list(zip(labels, np.array(canal.points), strict=True)))
-    for key, (_, one) in findings.lines.items():
-        name = findings.line_name(key) + (" (unsure)" if one.doubt else "")
+    for finding, one in findings.lines.values():
+        name = findings.line_name(finding, one) + (" (unsure)" if one.doubt else "")
         yield _markup("Line", name, [("", end) for end in np.array(one.line)])
 
 

@@ -56,7 +56,7 @@ def adding_result(folder: Path, volume: Node, to_world: Array) -> Steps[ScanScen
         roi.SetDisplayVisibility(False)
         result.adopt(block, roi, "Blocks")
     yield from result.placing_markups()
-    yield None
+    yield from result.reading_segments()
     result.store(text)
     result.note_measured()
     return result

@@ -142,7 +142,7 @@ class ScanSceneResult(ResultNode):
             if (node := self.part(role)) and role in canals:
                 markups.show_canal(node, canals[role])
             elif node:
-                markups.show_measurement(node, findings.line_name(role), lines[role][1])
+                markups.show_measurement(node, findings.line_name(*lines[role]), lines[role][1])
             self._is_placing = False
             yield
 

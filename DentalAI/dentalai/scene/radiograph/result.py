@@ -92,7 +92,7 @@ class RadiographSceneResult(ResultNode):
         return result
 
     def masks(self) -> dict[str, Mask]:
-        return corrections.on_pixels(segmentations.drawn_segments(self.part("segmentation")), self.grid)
+        return corrections.on_pixels(self._segments(), self.grid)
 
     def set_erupted(self, fdi: int, erupted: bool) -> None:
         """Overrule whether a tooth has erupted."""
