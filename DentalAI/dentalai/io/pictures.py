@@ -1,4 +1,4 @@
-"""Reading PNG, JPEG, TIFF and BMP with all their bits.
+"""Reading PNG, JPEG, TIFF and BMP with all their bits, and writing PNG.
 
 Slicer's own process imports this before imagecodecs and tifffile are installed, so each is imported where it is used.
 """
@@ -68,6 +68,13 @@ def stated_picture_turn(file: IO[bytes]) -> Turn:
             return _exif_turn(image)
     except UnidentifiedImageError:
         return Turn()
+
+
+def png_bytes(image: Image.Image) -> bytes:
+    """Of a grey or RGB image. Pillow tries every filter on every row, and takes four times as long."""
+    import imagecodecs
+
+    return bytes(imagecodecs.png_encode(np.asarray(image), level=1, filter=imagecodecs.PNG.FILTER.UP))
 
 
 def _exif_turn(image: Image.Image) -> Turn:

@@ -16,6 +16,7 @@ from dentalai.io.exports import Exports
 from dentalai.io.overview.caption import captioned
 from dentalai.io.overview.margins import with_margins, write_numbers
 from dentalai.io.overview.picture import overview_picture
+from dentalai.io.pictures import png_bytes
 from dentalai.io.seg_nrrd import write_outlines, write_segmentation
 from dentalai.system.atomic import write_folder
 
@@ -52,9 +53,9 @@ def fill(
         if result.panorama and isinstance(findings, ScanFindings):
             panorama = Image.fromarray(with_margins(result.panorama.pixels))
             write_numbers(panorama, findings)
-            panorama.save(folder / PANORAMA_FILE, compress_level=1)
+            (folder / PANORAMA_FILE).write_bytes(png_bytes(panorama))
         if with_overview:
-            captioned(overview_picture(result), findings.summary()).save(folder / OVERVIEW_FILE, compress_level=1)
+            (folder / OVERVIEW_FILE).write_bytes(png_bytes(captioned(overview_picture(result), findings.summary())))
     for file in writing:
         file.result()
     if exports:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from dentalai.errors import DentalAIError
-from dentalai.geometry import Array, Grid
+from dentalai.geometry import Array, Grid, rectangle_union
 from dentalai.imaging.masks import Mask
 from dentalai.imaging.segments import (
     GROUP_VOXELS_MM,
@@ -72,7 +72,11 @@ def write_segmentation(
 
 
 def write_outlines(path: Path, outlines: Mapping[str, Mask], grid: Grid, style: Styler, *, packed: bool = True) -> None:
-    """At the radiograph's full size. Outlines that overlap go to different layers."""
+    """At the radiograph's full size if `packed`, or else cropped to them. Those that overlap go to different layers."""
+    if not packed and (bounds := [mask.rectangle for mask in outlines.values() if mask.area]):
+        left, top, right, bottom = rectangle_union(np.array(bounds)).tolist()
+        grid = grid.crop((slice(0, 1), slice(top, bottom), slice(left, right)))
+        outlines = {own: Mask(mask.block, mask.top - top, mask.left - left) for own, mask in outlines.items()}
     layers = kept_apart(outlines, lambda a, b: outlines[a].shared(outlines[b]))
     planes, entries = np.zeros((*grid.shape, len(layers)), np.uint8), {}
     for layer, ids in enumerate(layers):
