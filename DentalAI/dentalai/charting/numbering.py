@@ -84,11 +84,10 @@ def row_score(jaw: teeth.Jaw, evidence: Array, crowns: Array) -> float:
 def _tables(jaw: teeth.Jaw, evidence: Array, crowns: Array) -> tuple[dict[tuple[int, int], Array], Array, Array, Array]:
     count = len(evidence)
     widths = np.array([teeth.width_mm(fdi) for fdi in teeth.ARCH[jaw]])
-    links = {
-        (i, j): _spacing_score(widths, float(np.linalg.norm(crowns[j] - crowns[i]))) - _EXTRA_TOOTH * (j - i - 1)
-        for j in range(count)
-        for i in range(max(0, j - 4), j)
-    }
+    pairs = [(i, j) for j in range(count) for i in range(max(0, j - 4), j)]
+    distances = np.array([np.linalg.norm(crowns[j] - crowns[i]) for i, j in pairs], float)
+    scores = _spacing_score(widths, distances[:, None, None])
+    links = {(i, j): score - _EXTRA_TOOTH * (j - i - 1) for (i, j), score in zip(pairs, scores, strict=True)}
     # The best score of the row up to and including (ahead), and after (behind), tooth i at each place.
     skipped = -_EXTRA_TOOTH * np.arange(count)[:, None] + np.zeros(16)
     ahead, behind = skipped + evidence, skipped[::-1].copy()
@@ -109,8 +108,8 @@ def number_strays(jaw: teeth.Jaw, evidence: Array, taken: set[int | None]) -> li
     return [numbers[index] for index in sorted(numbers)]
 
 
-def _spacing_score(widths: Array, distance_mm: float) -> Array:
-    """The log odds of that distance between neighbouring teeth, for every pair of places."""
+def _spacing_score(widths: Array, distance_mm: Array) -> Array:
+    """The log odds of each distance between neighbouring teeth, for every pair of places."""
     middles = np.cumsum(widths) - widths / 2
     apart, touching = middles - middles[:, None], (widths + widths[:, None]) / 2
     gap = apart - touching

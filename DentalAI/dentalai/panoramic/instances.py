@@ -83,16 +83,16 @@ def predict(network: Network, preprocessing: Mapping[str, Any], pixels: Array, f
     rectangle = frame.to_image(np.array(preprocessing["window"], float))
     view = standardised(resampled(pixels, rectangle, preprocessing["size"]))
     scores, class_logits, corners, outline_logits, areas = network(np.stack([view, view[:, ::-1]])[:, None])
+    classes_of = special.log_softmax(class_logits[..., :UNERUPTED], -1)
+    # The models of the first release do not say which primary tooth one is.
+    said = class_logits[..., UNERUPTED + 1 :]
+    primary_of = special.log_softmax(said if said.size else np.zeros((*scores.shape, len(PRIMARY_TEETH))), -1)
     instances = []
     for mirrored, index in np.argwhere(scores > _LEAST_SCORE).tolist():
-        score, own, logits, corner = (
-            values[mirrored, index] for values in (scores, class_logits, outline_logits, corners)
+        score, classes, primary, logits, corner = (
+            values[mirrored, index] for values in (scores, classes_of, primary_of, outline_logits, corners)
         )
-        classes, unerupted = special.log_softmax(own[:UNERUPTED]), float(special.expit(own[UNERUPTED]))
-        # The models of the first release do not say which primary tooth one is.
-        primary = special.log_softmax(
-            own[UNERUPTED + 1 :] if len(own) > UNERUPTED + 1 else np.zeros(len(PRIMARY_TEETH))
-        )
+        unerupted = float(special.expit(class_logits[mirrored, index, UNERUPTED]))
         if mirrored:
             classes, primary, logits = classes[_MIRRORED_CLASSES], primary[_MIRRORED_PRIMARY], logits[:, ::-1]
             corner = np.array([areas.shape[-1] - len(logits) - corner[0], corner[1]])
@@ -137,7 +137,9 @@ def _logits_at(tooth: ToothInstance, corner: Array) -> Array:
     """Its logits in the window that starts at another corner."""
     side = len(tooth.logits)
     x, y = side + corner - tooth.corner
-    return np.pad(tooth.logits.clip(-6, 6), side, constant_values=-6)[y : y + side, x : x + side]
+    padded = np.full((3 * side, 3 * side), -6, tooth.logits.dtype)
+    padded[side:-side, side:-side] = tooth.logits.clip(-6, 6)
+    return padded[y : y + side, x : x + side]
 
 
 def _merged(group: list[ToothInstance]) -> ToothInstance:
