@@ -53,6 +53,13 @@ def test_torch_and_the_cpu_runtime_agree(task, device):
     np.testing.assert_allclose(found, expected, atol=tolerance * np.abs(expected).max())
 
 
+def test_a_model_on_one_thread_is_not_pinned_to_the_core_that_every_worker_would_take(monkeypatch):
+    made, compiled = [], runtime.compiled
+    monkeypatch.setattr(runtime, "compiled", lambda *arguments: made.append(compiled(*arguments)) or made[-1])
+    runtime.Models(device="cpu", threads=1)["radiograph-survey"].warm_up()
+    assert not made[0].get_property("ENABLE_CPU_PINNING")
+
+
 def test_a_gpu_that_runs_out_of_memory_falls_back_to_the_cpu(monkeypatch, models):
     def exhausted(_):
         raise torch.OutOfMemoryError("CUDA out of memory")

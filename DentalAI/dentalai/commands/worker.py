@@ -88,7 +88,7 @@ def warm_up(analyses: list[str]) -> None:
     for module in ("recognition", "cbct.analysis", "io.results", "io.radiographs", "io.scans"):
         import_module(f"dentalai.{module}")
     for task in tasks:
-        models[task].load()
+        models[task].warm_up()
 
 
 def open_scan(folder: Path, path: str, choice: int | None) -> dict[str, Any]:

@@ -30,8 +30,9 @@ def compiled(folder: Path, card: Card, settings: dict[str, Any]) -> Any:
     )
     path = home() / "compiled" / checksum(repr((depends_on, settings)).encode())[:32]
     with suppress(OSError, RuntimeError):
-        content = path.read_bytes()
-        if content[-_CRC_BYTES:] == _crc(blob := content[:-_CRC_BYTES]):
+        with path.open("rb") as file:
+            blob, crc = file.read(max(path.stat().st_size - _CRC_BYTES, 0)), file.read()
+        if crc == _crc(blob):
             return core().import_model(blob, "CPU", settings)
     model = core().compile_model(core().read_model(graph), "CPU", settings)
     with suppress(OSError, RuntimeError):

@@ -52,9 +52,11 @@ class Model:
                 self.gpu = self._runner = None
         return self.on_cpu()(batch)
 
-    def load(self) -> None:
-        """Now, and not when it is first called."""
-        if self.gpu:
+    def warm_up(self) -> None:
+        """Load it now. If it reads images of one size it also runs on a blank one, since a first run is the slowest."""
+        if size := self.card.preprocessing.get("size"):
+            self(np.zeros((1, 1, *size[::-1])))
+        elif self.gpu:
             self._runner = self._runner or torch_runner(self.folder, self.card, "cuda")
         else:
             self.on_cpu()
@@ -121,7 +123,9 @@ def has_bfloat16() -> bool:
 def cpu_runner(folder: Path, card: Card, precision: str = "f32", threads: int = 0) -> Runner:
     if GRAPH_FILE not in card.files:
         return torch_runner(folder, card, "cpu")
-    model = compiled(folder, card, {"INFERENCE_PRECISION_HINT": precision, "INFERENCE_NUM_THREADS": threads})
+    # OpenVINO would pin its threads from the first core on, so that a batch's workers would all share that core.
+    settings = {"INFERENCE_PRECISION_HINT": precision, "INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
+    model = compiled(folder, card, settings)
 
     def run(one: Array) -> tuple[Array, ...]:
         """A request of its own lets its outputs be kept without a copy."""
