@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 
 import nrrd
 import numpy as np
@@ -98,6 +100,13 @@ def test_a_radiograph_needs_neither_torch_nor_the_network(panoramic_file, tmp_pa
     assert (
         run_watched("panoramic", panoramic_file, "-o", tmp_path, "--export", "all", "--device", "cpu") == "['openvino']"
     )
+
+
+def test_a_picture_waits_for_no_library_that_it_does_not_need(panoramic_file, tmp_path):
+    code = "import sys; from dentalai.commands import main; main(sys.argv[1:]); print(*sys.modules)"
+    line = [sys.executable, "-c", code, "panoramic", panoramic_file, "-o", tmp_path, "--device", "cpu"]
+    loaded = subprocess.run(line, capture_output=True, text=True, check=True).stdout.split()
+    assert {"scipy.ndimage", "pydicom", "SimpleITK", "numpy.f2py"} & {*loaded} == {"scipy.ndimage"}
 
 
 def test_models_lists_each_card_with_its_terms(capsys):

@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -9,6 +10,7 @@ from importlib import import_module
 
 from dentalai.commands.options import parser
 from dentalai.errors import DataSetError, DentalAIError
+from dentalai.system.deferred import defer_numpy_tools
 
 _TRAINING_PACKAGES = "cv2 filelock monai onnx onnxscript pycocotools safetensors timm torch trimesh ultralytics yaml"
 _EXTRAS = {**dict.fromkeys(_TRAINING_PACKAGES.split(), "train"), "dask": "cluster", "distributed": "cluster"}
@@ -35,12 +37,25 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def run() -> None:
     """The installed command. Being told to end, as by `timeout`, unwinds it, so that its temporary files go too."""
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    _leave_cores_to_networks()
     # Looking for garbage would take a tenth of a short run, most of it among the imports and at the end.
     gc.set_threshold(200_000)
     status = main()
     if "torch" not in sys.modules:  # its extensions complain of what is left uncollected
         gc.freeze()
     sys.exit(status)
+
+
+def run_child() -> None:
+    """The child process of the Slicer modules and of batches."""
+    _leave_cores_to_networks()
+    defer_numpy_tools()
+    import_module(f"{__name__}.worker").main()
+
+
+def _leave_cores_to_networks() -> None:
+    """Before NumPy is imported. Its matrices are small here, and after each product its threads would spin idly."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:

@@ -12,6 +12,7 @@ from dentalai.io.exports import Exports
 from dentalai.io.naming import distinct_names
 from dentalai.models.runtime import Models
 from dentalai.models.tasks import USED_BY
+from dentalai.system.deferred import defer_numpy_tools
 from dentalai.system.settings import notation
 from dentalai.terminology import INTRAORAL, concept_of
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 
 def run(options: Namespace) -> int:
+    defer_numpy_tools()
     models, status = Models(options.models, options.device), 0
     models.preload(USED_BY[getattr(options, "method", options.command)])
     options.out.mkdir(parents=True, exist_ok=True)

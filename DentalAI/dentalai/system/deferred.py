@@ -14,10 +14,16 @@ class _Deferred:
         return getattr(import_module(self._name), attribute)
 
 
+def defer_numpy_tools() -> None:
+    """SciPy's import touches every name of NumPy, and so would load its Fortran compiler and its test helpers."""
+    for name in ("f2py", "testing"):
+        vars(import_module("numpy")).setdefault(name, _Deferred(f"numpy.{name}"))
+
+
 if TYPE_CHECKING:
     import pydicom
     import SimpleITK as sitk
 else:
     pydicom, sitk = _Deferred("pydicom"), _Deferred("SimpleITK")
 
-__all__ = ["pydicom", "sitk"]
+__all__ = ["defer_numpy_tools", "pydicom", "sitk"]

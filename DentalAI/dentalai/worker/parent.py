@@ -22,7 +22,7 @@ from dentalai.worker import EVENTS_FILE
 #: Work that pauses often, so that a panel can draw in between. It yields True while it only waits.
 type Steps[T] = Generator[bool | None, None, T]
 
-_START = "import sys; sys.path.insert(0, sys.argv[1]); from dentalai.commands.worker import main; main()"
+_START = "import sys; sys.path.insert(0, sys.argv[1]); from dentalai.commands import run_child; run_child()"
 _TURN_S = 0.05
 _log = logging.getLogger(__name__)
 
