@@ -1,5 +1,8 @@
 """Reformatting a scan along the fitted arch, as a panoramic view, and across it."""
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
 import numpy as np
 from scipy import ndimage
 
@@ -9,6 +12,7 @@ from dentalai.cbct.intensity import Normalisation
 from dentalai.findings import ScanFindings
 from dentalai.geometry import Box, Grid
 from dentalai.imaging.curved_mpr import HEIGHTS, PANORAMA_PIXEL_MM, CurvedMPR
+from dentalai.system.cores import cores
 from dentalai.volume import Volume
 
 _DEPTHS = np.arange(-7, 7.1, 0.7)
@@ -27,7 +31,9 @@ def along_arch(scan: Volume, normalisation: Normalisation, findings: ScanFinding
     up = (frame.axes[2] @ np.linalg.inv(scan.grid.steps)).astype(np.float32)
     indices = columns[:, :, None] + np.outer(up, HEIGHTS).astype(np.float32)[:, None, :, None]
     soft, span = normalisation.soft, normalisation.dentin - normalisation.soft
-    slab = ndimage.map_coordinates(scan.array, indices, np.float32, order=1, cval=soft - span)
+    sample = partial(ndimage.map_coordinates, scan.array, output=np.float32, order=1, cval=soft - span)
+    with ThreadPoolExecutor(cores()) as pool:
+        slab = np.array(list(pool.map(sample, indices.swapaxes(0, 1))))
     slab = ((slab - soft) / span).clip(-0.3, 2.2)
     image = 0.7 * slab.mean(0) + 0.3 * slab.max(0)
     panorama = CurvedMPR(np.interp(image, (-0.3, 0, 1.5), (0, 28, 255)).astype(np.uint8), frame, curve)

@@ -76,7 +76,7 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
     masks, possible = charting.add_teeth(findings, prediction, placed, field)
     of_conditions, of_caries = models["panoramic-conditions"], models["panoramic-caries"]
     conditions_area, caries_area = (_reading_area(masks, prediction.frame, one) for one in (of_conditions, of_caries))
-    with ThreadPoolExecutor(1) as pool:  # the other networks run while the restorations are charted
+    with ThreadPoolExecutor(2) as pool:  # the other networks run while the restorations are charted
         conditions = pool.submit(Conditions.of, pixels, conditions_area, of_conditions)
         caries = pool.submit(caries_maps, pixels, caries_area, of_caries)
         found = conditions.result().with_restorations(prediction.restorations(pixels.shape), pixels.shape)
