@@ -81,15 +81,17 @@ def closed(widget):
     __import__("slicer").mrmlScene.Clear()
 
 
-def first_detect(module, what, path):
+def first_detect(module, what, path, runs=3):
     """The image is in the scene already, and the child process is not running yet."""
-    widget = opened(module)
+    widget, pairs = opened(module), []
     volume = widget.logic.open(path)
-    widget.logic.workspace.worker.stop()
-    widget.enter()
-    time.sleep(CHOOSING_S)
-    first, second = (seconds(partial(widget.logic.detect, volume)) for _ in range(2))
+    for _ in range(runs):
+        widget.logic.workspace.worker.stop()
+        widget.enter()
+        time.sleep(CHOOSING_S)
+        pairs.append([seconds(partial(widget.logic.detect, volume)) for _ in range(2)])
     closed(widget)
+    first, second = sorted(pairs, key=lambda pair: pair[0] / pair[1])[runs // 2]
     cells = f"{first:.2f} s", f"The second, {second:.2f} s", f"{first / second:.2f} times as long", "At most 1.2"
     return {f"The first Detect on a {what}": cells}
 
@@ -120,7 +122,11 @@ def edits(scan, panoramic, periapical):
         first, second = result.findings.teeth[:2]
         result.renumber(first.id, second.fdi or 47)
 
-    times = {}
+    def timed(action):
+        first, *later = (seconds(action) for _ in range(4))
+        return f"The first time, {first:.3f} s", "", f"{statistics.median(later):.3f} s", "Under 0.1"
+
+    rows = {}
     for module, path, name in (
         ("DentalCBCTDetect", scan, "a scan"),
         ("DentalPanoramic", panoramic, "a panoramic"),
@@ -129,9 +135,9 @@ def edits(scan, panoramic, periapical):
         widget = opened(module)
         result = widget.logic.detect(path)
         if role := next(filter(result.part, result.findings.lines), None):
-            times[f"Dragging a line on {name}"] = warm(partial(drag, result, role), 3)
+            rows[f"Dragging a line on {name}"] = timed(partial(drag, result, role))
         for canal in getattr(result.findings, "canals", [])[:1]:
-            times["Dragging a point of a canal"] = warm(partial(drag, result, canal.id), 3)
-        times[f"Renumbering a tooth of {name}"] = warm(partial(renumber, result), 3)
+            rows["Dragging a point of a canal"] = timed(partial(drag, result, canal.id))
+        rows[f"Renumbering a tooth of {name}"] = timed(partial(renumber, result))
         closed(widget)
-    return {name: ("", "", f"{took:.3f} s", "Under 0.1") for name, took in times.items()}
+    return rows
