@@ -32,6 +32,10 @@ _MARK, _FINDINGS = "DentalAI.Result", "Findings"
 SEGMENTATIONS = {group: "segmentation" if group == GROUPS[0] else group for group in GROUPS}
 
 
+def compact_json(content: object) -> str:
+    return json.dumps(content, separators=(",", ":"))
+
+
 class ResultNode(ABC):
     """All of a result's state is in `node` and the nodes that it refers to, so it is saved with the scene."""
 
@@ -297,6 +301,9 @@ class ResultNode(ABC):
         content: dict[str, Any] = json.loads(self.node.GetParameter(_FINDINGS))
         return content
 
+    def _as_json(self) -> str:
+        return compact_json(self.findings.to_dict())
+
     def _save(self, text: str = "") -> None:
         """`text` is the findings' JSON, if that is at hand."""
         findings = self.findings
@@ -312,6 +319,6 @@ class ResultNode(ABC):
         for segmentation, ledger in self._segmentations():
             if not ledger.restored(segmentation):
                 ledger.note_ids(segmentation)
-        self.node.SetParameter(_FINDINGS, text or json.dumps(findings.to_dict(), separators=(",", ":")))
+        self.node.SetParameter(_FINDINGS, text or self._as_json())
         for listener in self.listeners:
             listener()

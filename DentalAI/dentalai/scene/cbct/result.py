@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,6 +14,7 @@ from PIL import Image
 
 from dentalai import teeth
 from dentalai.cbct.curved_mpr import section_across
+from dentalai.cbct.outlines import ScanOutlines
 from dentalai.corrections import chart as chart_edits
 from dentalai.corrections import measurements
 from dentalai.corrections import segments as corrections
@@ -24,7 +26,7 @@ from dentalai.scene import nodes, segmentations
 from dentalai.scene.cbct import markups
 from dentalai.scene.markups import points_of
 from dentalai.scene.nodes import Node
-from dentalai.scene.result import SEGMENTATIONS, ResultNode
+from dentalai.scene.result import SEGMENTATIONS, ResultNode, compact_json
 from dentalai.terminology import CANALS
 
 BLOCK_COLOUR = (0.95, 0.95, 0.95)
@@ -47,6 +49,8 @@ class ScanSceneResult(ResultNode):
         self.place: int | None = None
         self._markups = {role for role in (*self._findings.lines, *CANALS) if self.part(role)}
         self._is_placing = self._is_dragging = False
+        self._slices_state: object = None
+        self._slices_json = ""
         #: Whether every tooth's box shows, and not only the chosen one's. The slices method has nothing else to show.
         self.shows_all_boxes = self._findings.method == "slices"
 
@@ -174,6 +178,24 @@ class ScanSceneResult(ResultNode):
             self.show_place(self.place)
             self.watch()
         self._save(text)
+
+    def reading_segments(self) -> Iterator[None]:
+        """With the maps of all that is measured against a canal."""
+        yield from super().reading_segments()
+        outlines, findings = ScanOutlines(self._findings.frame, self._segments), self._findings
+        for segment_id in {own for one in findings.items if {*one.sources} & {*CANALS} for own in one.sources}:
+            if segment_id in outlines:
+                outlines.field(segment_id)
+                yield
+
+    def _as_json(self) -> str:
+        """The slices' boxes are most of it, and most edits leave them as they are, so their part is kept."""
+        slices = self._findings.slices
+        state = [(one.position, one.zone, [(box.name, box.fdi, *box.rectangle) for box in one.boxes]) for one in slices]
+        if state != self._slices_state:
+            self._slices_state, self._slices_json = state, compact_json([one.to_dict() for one in slices])
+        rest = compact_json(replace(self._findings, slices=[]).to_dict())
+        return rest.replace('"slices":[]', f'"slices":{self._slices_json}', 1)
 
     def _tooth(self, tooth: int | str) -> Tooth:
         """Without reading every ROI."""
