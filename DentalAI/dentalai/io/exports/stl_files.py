@@ -37,7 +37,10 @@ def write(folder: Path, result: AnyResult, _: Exports) -> None:
     for jaw, concept in JAW_BONES.items():
         if concept in result.segments:
             release_freed_memory()
-            _write(folder / "stl" / f"{concept}_with_teeth.stl", _with_teeth(result, jaw, concept))
+            solid = _with_teeth(result, jaw, concept)
+            release_freed_memory()
+            _write(folder / "stl" / f"{concept}_with_teeth.stl", solid)
+            del solid  # before the other jaw's is made
 
 
 def _write(path: Path, probability_map: Volume) -> None:
