@@ -6,10 +6,9 @@ from typing import Any
 from dentalai.batch import Batch
 from dentalai.batch.items import WorkItem
 from dentalai.batch.receipts import Receipt, checksums
-from dentalai.cbct.analysis import analyse
 from dentalai.findings import Mark, Restoration
 from dentalai.findings.result import AnyResult
-from dentalai.io import radiographs, scans
+from dentalai.io import radiographs
 from dentalai.io.exports import Exports
 from dentalai.io.results import fill
 from dentalai.models.runtime import Models
@@ -22,7 +21,10 @@ def process_item(item: WorkItem, batch: Batch, models: Models) -> dict[str, Any]
     """Returns its row of the summary. An outdated result that nobody has changed moves to `.replaced`."""
     if row := item.row:  # a worker was lost just after it had finished
         return row
-    if item.found.is_scan:
+    if item.found.is_scan:  # a worker that gets only radiographs does not wait for these imports
+        from dentalai.cbct.analysis import analyse
+        from dentalai.io import scans
+
         result: AnyResult = analyse(scans.read_found(item.found), method=batch.method, models=models)
     else:
         result = analyse_radiograph(radiographs.read_found(item.found), models=models)
