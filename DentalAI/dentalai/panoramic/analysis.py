@@ -79,7 +79,8 @@ def analyse_prepared(prepared: classifier.PreparedRadiograph, *, anyway: bool) -
     with ThreadPoolExecutor(2) as pool:  # the other networks run while the restorations are charted
         conditions = pool.submit(Conditions.of, pixels, conditions_area, of_conditions)
         caries = pool.submit(caries_maps, pixels, caries_area, of_caries)
-        found = conditions.result().with_restorations(prediction.restorations(pixels.shape), pixels.shape)
+        restored = conditions.result().restored_logits(prediction.rectangle, prediction.areas.shape[:0:-1])
+        found = prediction.restorations(pixels.shape, restored) | conditions.result().outlines(pixels.shape)
         add_restorations(findings, masks, found)
         charting.conclude(findings, masks, field, possible, is_panoramic=is_panoramic)
     drop_if_impossible(findings)

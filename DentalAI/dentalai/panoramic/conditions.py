@@ -1,6 +1,6 @@
-"""Reading a panoramic for crowns, root canal fillings, braces and suspected apical lesions."""
+"""Reading a panoramic for crowns, fillings, root canal fillings, braces and suspected apical lesions."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,8 +16,8 @@ from dentalai.radiographs.canonical_frame import CanonicalFrame
 from dentalai.radiographs.lesions import LEAST_THRESHOLD
 from dentalai.terminology import APICAL_LESION
 
-#: Single crowns are few among the labels, so the network is less sure of them.
-_CROWN_LEVEL = 0.15
+#: The probability at each outline. Single crowns are few among the labels, so the network is less sure of them.
+_LEVELS = {"crown": 0.15, "root_canal_filling": 0.5, "orthodontic_device": 0.5}
 #: A lesion's score is the probability that this much of it reaches, in cells of the network's map. That is 3.5 mm².
 _SCORED_CELLS = 16
 #: In units of the frame: how near a lesion must come to the apical quarter of a root.
@@ -37,14 +37,17 @@ class Conditions:
         view = standardised(resampled(pixels, area, model.card.preprocessing["size"]))
         return cls(area, dict(zip(model.card.classes, special.expit(model(view[None, None])[0]), strict=True)))
 
-    def with_restorations(self, found: Mapping[str, Mask], shape: tuple[int, ...]) -> dict[str, Mask]:
-        """Its outlines of each kind of restoration, together with those that the tooth model has `found`."""
-        own = {
-            name: mask_above(values, _CROWN_LEVEL if name == "crown" else 0.5, self.rectangle, shape)
-            for name, values in self.probabilities.items()
-            if name != APICAL_LESION
-        }
-        return {**own, **found}
+    def outlines(self, shape: tuple[int, ...]) -> dict[str, Mask]:
+        return {name: mask_above(self.probabilities[name], own, self.rectangle, shape) for name, own in _LEVELS.items()}
+
+    def restored_logits(self, rectangle: Array, size: Sequence[int]) -> Array | float:
+        """The log odds of a filling or a crown over that part of the image. They are even if it knows no fillings."""
+        if "filling" not in self.probabilities:
+            return 0.0
+        either = self.probabilities["filling"] + self.probabilities["crown"]
+        zoom = np.divide(either.shape[::-1], self.rectangle[2:] - self.rectangle[:2])
+        cells = (rectangle.reshape(2, 2) - self.rectangle[:2]) * zoom
+        return np.asarray(special.logit(np.nan_to_num(resampled(either, cells.ravel(), size)).clip(0.003, 0.997)))
 
 
 def lesion_score(probabilities: Array) -> float:

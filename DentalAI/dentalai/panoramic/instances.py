@@ -62,13 +62,16 @@ class Prediction:
         step = (self.rectangle[2:] - self.rectangle[:2]) / self.areas.shape[:0:-1]
         return np.asarray(self.rectangle[:2] + np.reshape(cells, (-1, 2)) * step).reshape(np.shape(cells))
 
-    def restorations(self, shape: Sequence[int]) -> dict[str, Mask]:
-        """All that it outlines of each kind, at the image's resolution."""
+    def restorations(self, shape: Sequence[int], second_opinion: Array | float = 0.0) -> dict[str, Mask]:
+        """All that it outlines of each kind, at the image's resolution.
+
+        `second_opinion` has another model's log odds of a filling at each cell, which are added to its own.
+        """
         cover = np.zeros(self.areas.shape[1:], np.uint8)
         for tooth in self.teeth:
             cover[tooth.cells.slices] += tooth.cells.block
         logits = dict(zip(RESTORATIONS, self.areas, strict=True))
-        logits["filling"] = logits["filling"] + _FILLING_BONUS * (ndimage.maximum_filter(cover, 3) < 2)
+        logits["filling"] = logits["filling"] + (_FILLING_BONUS + second_opinion) * (ndimage.maximum_filter(cover, 3) < 2)
         return {kind: mask_above(own, 0, self.rectangle, shape) for kind, own in logits.items()}
 
     def outline(self, tooth: ToothInstance, shape: Sequence[int]) -> Mask:

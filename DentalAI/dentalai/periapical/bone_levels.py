@@ -17,6 +17,8 @@ from dentalai.terminology import APICAL_LESION
 _STEP_MM = 0.1
 #: The crown and the bone are looked for this far inside and outside the surface.
 _INSIDE_MM, _OUTSIDE_MM = 0.4, (0.3, 0.6)
+#: This far beside a crest there is still bone, or the next tooth.
+_WIDE_MM = 1.2
 #: So much of the crown, of the root and of the bone must show.
 _LEAST_RUN_MM = 0.8
 _SHORTEST_ROOT_MM, _WIDEST_MM = 8.0, 20.0
@@ -74,6 +76,10 @@ def bone_level(film: Film, tooth: Tooth, side: int, masks: Mapping[str, Mask]) -
         return None  # the root ends, or the image's edge cuts it
     # Where a neighbour lies over the crest, the first bone that shows is not the crest.
     if hidden[max(crest - run, edge) : crest].mean() > 0.7 or any(map(film.is_at_edge, ends)):
+        return None
+    # Beside the blank margin of a turned picture, a root has only a sliver of bone.
+    beside = np.any([lie_in(name, _WIDE_MM) for name in ("bone", APICAL_LESION, *(t.id for t in film.teeth))], 0)
+    if not beside[crest : crest + 2 * run].any():
         return None
     apex = _apex(film, tooth, surface, edge, masks)
     return BoneLevel(id="", line=ends.tolist(), apex=apex, side=side, sources=[tooth.id, "bone", ANATOMICAL_CROWN])

@@ -29,16 +29,16 @@ from dentalai.terminology import APICAL_LESION
 _COUNTS_AS = {"bridge": "crown"}
 #: What a patch of a whole panoramic is centred on, and how often.
 _CENTERS = {
-    "generated lesion": 0.12,
+    "generated lesion": 0.17,
     "generated braces": 0.04,
     "generated crown": 0.08,
-    "generated filling": 0.1,
-    APICAL_LESION: 0.12,
+    "generated filling": 0.07,
+    APICAL_LESION: 0.16,
     SOUND: 0.09,
-    "root_canal_filling": 0.08,
+    "root_canal_filling": 0.07,
     "crown": 0.08,
-    "filling": 0.13,
-    "apex": 0.11,
+    "filling": 0.1,
+    "apex": 0.09,
     "anywhere": 0.05,
 }
 
