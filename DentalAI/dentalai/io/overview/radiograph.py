@@ -1,6 +1,7 @@
 """The overview picture of a radiograph: the findings drawn on it."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -62,12 +63,11 @@ def outlined(
     area = whole(pixels) if area is None else area
     width, (columns, rows) = 0 if size else _LEAST_WIDTH, size or _size(radiograph, area).tolist()
     zoom = (columns, rows) / (area[2:] - area[:2])
-    grey = resampled(np.nan_to_num(pixels) if pixels.dtype.kind == "f" else pixels, area, (columns, rows))
+    grey = _grey(pixels, area, (columns, rows))
     low, high = np.nanpercentile(grey[::3, ::3], (0.5, 99.8)) if np.isfinite(grey[::3, ::3]).any() else (0, 1)
     image = Image.new("RGB", (max(columns, width), rows))
-    image.paste(
-        Image.fromarray(np.nan_to_num((grey - low) * (255 / max(high - low, 1e-9))).clip(0, 255).astype(np.uint8))
-    )
+    levels = (grey - np.float32(low)) * np.float32(255 / max(high - low, 1e-9))
+    image.paste(Image.fromarray(np.fmin(np.fmax(levels, 0), 255).astype(np.uint8)))  # NaN becomes black
     for style, mask, text in outlines:
         faint = faint_teeth and bool(text)
         colour, corner = (255, 255, 255) if faint else style.rgb, area[:2] * zoom
@@ -90,16 +90,33 @@ def _draw_lines(image: Image.Image, area: Array, lines: Iterable[Line], width: i
         ImageDraw.Draw(image).line(ends.ravel().tolist(), LINE_RGB, width)
 
 
+def _grey(pixels: Array, area: Array, size: tuple[int, int]) -> Array:
+    """A picture needs no more bits than its radiograph has, and Pillow resizes 8 bits twice as fast."""
+    if pixels.dtype == np.uint8 and np.array_equal(area, whole(pixels)):
+        return np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC), np.float32)
+    return resampled(np.nan_to_num(pixels) if pixels.dtype.kind == "f" else pixels, area, size)
+
+
 def _size(radiograph: Radiograph, area: Array) -> Array:
     extent = radiograph.spacing * (area[2:] - area[:2])
     return np.asarray((extent * (np.array([_WIDEST, _TALLEST]) / extent).min()).round().clip(1).astype(int))
 
 
 def _write(image: Image.Image, at: Array, text: str, points: float) -> None:
-    draw, font = ImageDraw.Draw(image, "RGBA"), ImageFont.load_default(points)
-    box = np.add(draw.textbbox(at.tolist(), text, font, "mm"), (-3, -4, 3, 4))
-    draw.rounded_rectangle(box.tolist(), 4, (0, 0, 0, 150))
-    draw.text(at.tolist(), text, "white", font, "mm", stroke_width=points / 50)
+    badge = _badge(text, points)
+    image.paste(badge, tuple(np.round(at - np.array(badge.size) / 2).astype(int).tolist()), badge)
+
+
+@lru_cache(256)
+def _badge(text: str, points: float) -> Image.Image:
+    """White text on a dark, translucent ground. The same numbers are on every image of a batch."""
+    font = ImageFont.load_default(points)
+    left, top, right, bottom = np.add(font.getbbox(text), (-3, -4, 3, 4)).astype(int).tolist()
+    badge = Image.new("RGBA", (right - left + 1, bottom - top + 1))
+    draw = ImageDraw.Draw(badge)
+    draw.rounded_rectangle((0, 0, right - left, bottom - top), 4, (0, 0, 0, 150))
+    draw.text((-left, -top), text, "white", font, stroke_width=points / 50)
+    return badge
 
 
 def _outline(
@@ -108,6 +125,7 @@ def _outline(
     low, high = np.floor(mask.rectangle[:2] * zoom - corner) - 3, np.ceil(mask.rectangle[2:] * zoom - corner) + 3
     pad = int(np.ceil(5 / zoom.min()))
     part = np.r_[(low + corner) / zoom, (high + corner) / zoom] - np.tile(mask.rectangle[:2] - pad, 2)
-    inside = resampled(np.pad(mask.block, pad), part, (high - low).astype(int).tolist()) > 0.45
+    white = Image.fromarray(np.pad(mask.block, pad) * np.uint8(255))
+    inside = np.asarray(white.resize((high - low).astype(int).tolist(), Image.Resampling.BICUBIC, tuple(part))) >= 115
     edge = dilated(dilated(inside) if bold else inside) & ~eroded(inside)
     image.paste(colour, tuple(low.astype(int).tolist()), Image.fromarray(edge * np.uint8(opacity)))
