@@ -9,10 +9,9 @@ from functools import cached_property
 from types import SimpleNamespace
 
 import numpy as np
-from scipy import ndimage
 
 from dentalai.geometry import Array, Box, Grid, slabs
-from dentalai.system.deferred import sitk
+from dentalai.system.deferred import ndimage, sitk
 
 #: A volume with more voxels is never copied whole for resampling.
 _LARGE = 2**26

@@ -74,7 +74,7 @@ def _in_child(item: WorkItem, batch: Batch, threads: int = 0, is_stopped: Callab
         while (row := job.poll()) is None:
             if time.monotonic() > deadline or is_stopped():
                 return item, f"it was not finished after {batch.timeout_s:g} s"
-            time.sleep(0.005)
+            time.sleep(0.01)
         return item, row
     except DentalAIError as error:
         return item, str(error)

@@ -8,10 +8,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import ndimage
 
 from dentalai.geometry import Array, rectangle_union
 from dentalai.imaging.morphology import eroded
+from dentalai.system.deferred import ndimage
 
 
 @dataclass(frozen=True, eq=False)

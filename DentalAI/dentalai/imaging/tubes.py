@@ -2,9 +2,9 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import ndimage
 
 from dentalai.geometry import Array, Box, Grid, axes_from
+from dentalai.system.deferred import ndimage
 from dentalai.volume import Volume
 
 #: Voxels that are out of a tube's reach count as this far outside it.

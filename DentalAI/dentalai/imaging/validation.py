@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import ndimage
 
 from dentalai.errors import DentalAIError
+from dentalai.system.deferred import ndimage
 from dentalai.volume import Volume
 
 MAX_VOXELS = 2_000_000_000

@@ -6,13 +6,13 @@ from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
-from scipy import ndimage
 
 from dentalai.errors import DentalAIError
 from dentalai.geometry import Array, rectangle_union
 from dentalai.imaging.morphology import dilated, eroded
 from dentalai.imaging.validation import check_pixels
 from dentalai.radiograph import Radiograph, StatedRegion
+from dentalai.system.deferred import ndimage
 
 MOST_IMAGES = 32
 _CELLS = 700

@@ -23,7 +23,8 @@ def defer_numpy_tools() -> None:
 if TYPE_CHECKING:
     import pydicom
     import SimpleITK as sitk
+    from scipy import ndimage
 else:
-    pydicom, sitk = _Deferred("pydicom"), _Deferred("SimpleITK")
+    ndimage, pydicom, sitk = map(_Deferred, ("scipy.ndimage", "pydicom", "SimpleITK"))
 
-__all__ = ["defer_numpy_tools", "pydicom", "sitk"]
+__all__ = ["defer_numpy_tools", "ndimage", "pydicom", "sitk"]
