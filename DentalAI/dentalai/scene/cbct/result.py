@@ -180,7 +180,11 @@ class ScanSceneResult(ResultNode):
         self._save(text)
 
     def reading_segments(self) -> Iterator[None]:
-        """With the maps of all that is measured against a canal."""
+        """With all that a canal's edit needs: a layer for each canal, and the maps of what is measured against one."""
+        if node := self.part("canals"):
+            for segment_id in node.GetSegmentation().GetSegmentIDs()[1:]:
+                node.GetSegmentation().SeparateSegmentLabelmap(segment_id)
+                yield
         yield from super().reading_segments()
         outlines, findings = ScanOutlines(self._findings.frame, self._segments), self._findings
         for segment_id in {own for one in findings.items if {*one.sources} & {*CANALS} for own in one.sources}:
