@@ -36,6 +36,11 @@ def test_a_named_region_numbers_each_tooth(periapical, models):
     assert {one.site for one in result.findings.bone_levels if one.fdi == 46} == {"mesial", "distal"}
 
 
+def test_an_apical_lesion_is_outlined_only_as_a_scored_entry(result):
+    assert "apical_periodontitis" not in result.masks
+    assert not any("Apical periodontitis" in text for text in result.findings.not_assessed)
+
+
 def test_a_cone_cut_is_background(periapical, models):
     pixels = periapical.radiograph.pixels.copy()
     y, x = np.indices(pixels.shape)

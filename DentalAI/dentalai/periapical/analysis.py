@@ -79,7 +79,9 @@ def analyse_prepared(
 
     card = models[TASK].card
     drawn = card.thresholds.get("drawn", card.classes[1:])
-    masks = _add_outlines(findings, classes, [ToothMaps.of(view, models[TEETH_TASK]) for view in views], drawn)
+    # Where a card has a threshold for apical lesions, a shadow that does not reach it is left as bone.
+    outlined = [name for name in drawn if name != APICAL_LESION or name not in card.thresholds]
+    masks = _add_outlines(findings, classes, [ToothMaps.of(view, models[TEETH_TASK]) for view in views], outlined)
     masks = _numbered(findings, masks, radiograph)
     if CARIES in drawn:
         _add_lesions(findings, CARIES, classes, masks, card)
