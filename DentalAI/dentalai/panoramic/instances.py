@@ -71,7 +71,8 @@ class Prediction:
         for tooth in self.teeth:
             cover[tooth.cells.slices] += tooth.cells.block
         logits = dict(zip(RESTORATIONS, self.areas, strict=True))
-        logits["filling"] = logits["filling"] + (_FILLING_BONUS + second_opinion) * (ndimage.maximum_filter(cover, 3) < 2)
+        is_apart = ndimage.maximum_filter(cover, 3) < 2
+        logits["filling"] = logits["filling"] + (_FILLING_BONUS + second_opinion) * is_apart
         return {kind: mask_above(own, 0, self.rectangle, shape) for kind, own in logits.items()}
 
     def outline(self, tooth: ToothInstance, shape: Sequence[int]) -> Mask:
