@@ -30,7 +30,7 @@ def levelled(pixels: Array, rectangle: Array) -> Array:
         return pixels
     spread, share = high - low, (median - low) / (high - low)
     has_usual_curve = _MEDIANS[0] < share < _MEDIANS[1]
-    darkest, brightest = (0, 1) if inside.size == pixels.size else (inside.min(), inside.max())
+    darkest, brightest = inside.min(), inside.max()
     if darkest < low - spread:
         darkest = inside.min(where=inside > low - _TAIL * spread, initial=low)
     if brightest > high + spread:
