@@ -35,7 +35,7 @@ TASKS = USED_BY["periapical"]
 _NOT_INTRAORAL = "it does not look like a periapical or bitewing radiograph"
 # The model outlines real teeth alike in every turn, and other things differently in each. For each of these
 # probabilities that the classifier gives, the turns must agree at least this well.
-_LEAST_AGREEMENT = ((0.8, 0.98, 0.99), (0.78, 0.65, 0.0))
+_LEAST_AGREEMENT = ((0.87, 0.98, 0.99), (0.82, 0.65, 0.0))
 #: The class that each kind of lesion lies in, and the score from which one is listed if a card gives none.
 _LESIONS, _USUAL_THRESHOLD = {CARIES: "tooth", APICAL_LESION: "bone"}, 0.5
 

@@ -18,6 +18,7 @@ from dentalai.cbct.outlines import ScanOutlines
 from dentalai.corrections import chart as chart_edits
 from dentalai.corrections import measurements
 from dentalai.corrections import segments as corrections
+from dentalai.errors import DentalAIError
 from dentalai.findings import Canal, ScanFindings, Tooth
 from dentalai.geometry import Array, Grid
 from dentalai.imaging.segments import GROUP_VOXELS_MM, Drawn, lattice_around
@@ -127,6 +128,8 @@ class ScanSceneResult(ResultNode):
 
     def show_group(self, group: str, visible: bool) -> None:
         """One of `terminology.GROUPS`."""
+        if group not in SEGMENTATIONS:
+            raise DentalAIError(f"there is no group {group!r}; choose from {', '.join(SEGMENTATIONS)}")
         for node in filter(None, map(self.part, (SEGMENTATIONS[group], *(CANALS if group == "canals" else ())))):
             node.SetDisplayVisibility(visible)
 
