@@ -85,6 +85,18 @@ def test_a_crown_that_laps_over_its_neighbour_is_not_charted_on_it():
     assert places(findings) == {"crown": ([15], [])}
 
 
+def test_a_bridge_that_is_also_outlined_as_a_filling_is_charted_once():
+    outlines = {fdi: upright(fdi, 26 if fdi in (15, 17) else 0) for fdi in teeth.PERMANENT if fdi != 16}
+    findings, _ = charted(outlines, bridge=span(15, 17), filling=upright(17, 2, 22, 16))
+    assert [(one.kind, sorted(one.teeth), one.pontics) for one in findings.restorations] == [("bridge", [15, 17], [16])]
+
+
+def test_a_crown_in_a_closed_bite_is_not_charted_on_the_opposing_tooth():
+    x = typical(15)[0]
+    findings, _ = charted({15: upright(15, 20, 55), 45: bar((x, -8), (x, 62), 14)}, bridge=bar((x, -28), (x, -4), 22))
+    assert places(findings) == {"crown": ([15], [])}
+
+
 def test_a_tooth_without_a_number_is_no_pontic():
     outlines = {fdi: upright(fdi, 26 if fdi in (15, 16, 17) else 0) for fdi in teeth.PERMANENT}
     findings, masks = charted(outlines, bridge=span(15, 17))

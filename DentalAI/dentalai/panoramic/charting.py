@@ -39,7 +39,10 @@ def add_teeth(
     """
     shape = findings.size[::-1]
     findings.frame = [prediction.frame.origin.tolist(), prediction.frame.scale.tolist()]
-    placed = [tooth for tooth in placed if tooth.instance.score >= _FAINT_BELOW or tooth.number.candidates]
+    # A faint tooth counts only if it fits into a row of clearer ones.
+    clear = [tooth for tooth in placed if tooth.instance.score >= _FAINT_BELOW]
+    jaws = {tooth.jaw for tooth in clear}
+    placed = [tooth for tooth in placed if tooth in clear or (tooth.number.candidates and tooth.jaw in jaws)]
     found = [(tooth, mask) for tooth in placed if (mask := prediction.outline(tooth.instance, shape)).area]
     found = [(tooth, mask) for tooth, mask in found if not _is_sliver(mask, field, prediction.frame)]
     found.sort(key=lambda pair: (_fdi(pair[0]) or 99, pair[1].left))

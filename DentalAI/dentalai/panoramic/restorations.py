@@ -21,6 +21,8 @@ _GAP, _CONTACT_AREA = 6, 30
 #: What a root carries is no further from its middle than this. The other jaw's is, even when the teeth are closed.
 _SAME_JAW = 46
 _CROWN_REACH, _WHOLE_TOOTH, _WIDEST_CROWN = 5, 56, 48
+#: A prosthesis that is taller than this is one of each jaw, which touch.
+_TWO_CROWNS = 48
 #: A filling belongs to each tooth that holds this share of it, or this area.
 _ON_TOOTH, _LARGE_FILLING = 0.25, 70
 #: A crown may overhang its root's place by this much without being a cantilever.
@@ -44,12 +46,11 @@ def add_restorations(findings: RadiographFindings, masks: dict[str, Mask], found
     if braces := pieces["orthodontic_device"]:
         pieces["orthodontic_device"] = [reduce(Mask.union, braces)]
     brackets = found["orthodontic_device"] if braces else Mask.of(np.zeros((1, 1)))
-    covering = [(kind, piece) for kind in ("filling", "bridge") for piece in pieces[kind]]
-    pieces.update(filling=[], crown=[], bridge=[])
-    for kind, piece in covering:
-        if piece.shared(brackets) < 0.4 * piece.area:
-            is_crown = piece.shared(found["crown"]) > 0.4 * piece.area and piece.area > 150 * frame.scale.prod()
-            pieces["bridge" if is_crown or kind == "bridge" else "filling"].append(piece)
+    fillings, prostheses = (
+        [piece for piece in pieces[kind] if piece.shared(brackets) < 0.4 * piece.area] for kind in ("filling", "bridge")
+    )
+    pieces["filling"], pieces["bridge"] = _told_apart(fillings, prostheses, found["crown"], frame)
+    pieces["crown"] = []
     # Crowns and bridges look alike, and only a pontic tells them apart.
     for prosthesis in list(pieces["bridge"]):
         trial = replace(findings, items=[])
@@ -67,6 +68,21 @@ def add_restorations(findings: RadiographFindings, masks: dict[str, Mask], found
         if one.concept in ("filling", "crown") and not one.teeth and not owner(masks[one.id], unnumbered, frame):
             findings.items.remove(one)
             del masks[one.id]
+
+
+def _told_apart(
+    fillings: list[Mask], prostheses: list[Mask], crowns: Mask, frame: CanonicalFrame
+) -> tuple[list[Mask], list[Mask]]:
+    """The same, after each filling that is a crown, or is part of a prosthesis, has been moved to the prostheses."""
+    kept = []
+    for piece in fillings:
+        is_crown = piece.shared(crowns) > 0.4 * piece.area and piece.area > 150 * frame.scale.prod()
+        touched = [other for other in prostheses if piece.shared(other)]
+        if is_crown or 2 * sum(map(piece.shared, touched)) > piece.area:
+            prostheses = [*(other for other in prostheses if other not in touched), reduce(Mask.union, touched, piece)]
+        elif (rest := reduce(Mask.without, touched, piece)).area > _LEAST_AREA["filling"] * frame.scale.prod():
+            kept.append(rest)
+    return kept, prostheses
 
 
 def _added(findings: RadiographFindings, pieces: Mapping[str, list[Mask]]) -> dict[str, Mask]:
@@ -103,6 +119,7 @@ def relate(findings: RadiographFindings, masks: Mapping[str, Mask]) -> None:
         mask = masks[restoration.id]
         if restoration.concept in ("crown", "bridge"):
             carrying = [fdi for fdi, root in roots.items() if _carries(fdi, root, mask, frame)]
+            carrying = _in_one_jaw(carrying, mask, roots, frame)
             covered = [fdi for fdi in carrying if not _laps_over(mask, fdi, roots[fdi], frame)]
             restoration.teeth = covered or carrying[:1]
         elif restoration.concept == "orthodontic_device":
@@ -144,6 +161,15 @@ def _carries(fdi: int, root: Mask, prosthesis: Mask, frame: CanonicalFrame) -> b
     x, y = prosthesis.sample(5000).T
     over = y[np.abs(x - _neck(fdi, root)[0]) < _CROWN_REACH * frame.scale[0]]
     return bool(len(over) and abs(np.median(over) - root.sample()[:, 1].mean()) < _SAME_JAW * frame.scale[1])
+
+
+def _in_one_jaw(carrying: list[int], prosthesis: Mask, roots: Mapping[int, Mask], frame: CanonicalFrame) -> list[int]:
+    """In a closed bite it touches the other jaw's teeth too, but it lies further from their middles."""
+    jaws = [own for jaw in teeth.JAWS if (own := [fdi for fdi in carrying if teeth.jaw_of(fdi) == jaw])]
+    if len(jaws) < 2 or np.median(prosthesis.block.sum(0)) > _TWO_CROWNS * frame.scale[1]:
+        return carrying
+    level = prosthesis.sample()[:, 1].mean()
+    return min(jaws, key=lambda own: np.mean([abs(roots[fdi].sample()[:, 1].mean() - level) for fdi in own]))
 
 
 def _laps_over(prosthesis: Mask, fdi: int, tooth: Mask, frame: CanonicalFrame) -> bool:
