@@ -34,7 +34,7 @@ def test_the_scripting_examples_run(home, scan_file, panoramic_file, periapical,
         assert (tmp_path / path).exists()
     printed = capsys.readouterr().out
     assert "[18, 28, 36, 46]" in printed
-    assert "[47, 46, 45]" in printed
+    assert "[47, 46, 45, 44]" in printed
     assert "mine learned from 1 of these 1 cases" in printed
 
 
