@@ -123,6 +123,15 @@ def test_winters_angle_is_positive_toward_the_mesial_in_every_quadrant(fdi, case
     assert impaction.angle_deg == pytest.approx(angle, abs=3)
 
 
+@pytest.mark.parametrize(("partner_length", "impacted"), [(30, False), (60, True)])
+def test_a_short_unerupted_third_molar_is_a_germ_unless_its_partner_has_a_root(partner_length, impacted):
+    findings, masks = charted({38: upright(38, 10, 40, 26), 48: upright(48, 10, 10 + partner_length, 26)})
+    for tooth in findings.teeth:
+        tooth.erupted = False
+    rules.apply_rules(findings, masks)
+    assert [tooth.impacted for tooth in findings.teeth] == [impacted] * 2
+
+
 def test_brackets_are_braces_and_no_fillings(case, models):
     aligned = AlignedPanoramic.of(case)
     plain = analyse(Radiograph.of(aligned.pixels), models=models).findings

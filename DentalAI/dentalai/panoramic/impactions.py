@@ -31,8 +31,18 @@ def is_impacted(
         return True
     if tooth.erupted:
         return False
-    ends = long_axis(frame.from_image(outlines[tooth.id].sample()), np.array([0, 1]))
-    return bool(tooth.fdi in (13, 23) or tooth.cut_off or np.linalg.norm(ends[1] - ends[0]) > _GERM_LENGTH)
+    if tooth.fdi in (13, 23) or tooth.cut_off or _has_root(outlines[tooth.id], frame):
+        return True
+    # A jaw's third molars develop together, so one that only looks shorter than its unerupted partner is no younger.
+    partner = findings.tooth(teeth.mirrored(tooth.fdi)) if tooth.fdi and tooth.fdi in teeth.THIRD_MOLARS else None
+    if partner is None or partner.erupted or partner.id not in outlines:
+        return False
+    return _has_root(outlines[partner.id], frame)
+
+
+def _has_root(outline: Mask, frame: CanonicalFrame) -> bool:
+    tip, apex = long_axis(frame.from_image(outline.sample()), np.array([0, 1]))
+    return bool(np.linalg.norm(apex - tip) > _GERM_LENGTH)
 
 
 def _leans_on_its_neighbour(
