@@ -1,4 +1,4 @@
-"""Makes impacted teeth, gaps and retained roots in adults' panoramics, by moving their teeth about.
+"""Makes impacted teeth and gaps in adults' panoramics, by moving their teeth about.
 
 A tooth is taken out by painting bone over it, and put back as the brightness that it adds to what lies behind it.
 """
@@ -45,27 +45,6 @@ def without_tooth(rng: np.random.Generator, aligned: AlignedPanoramic, fdi: int)
     return _vacated(rng, aligned, own, keep_primary=teeth.position(fdi) == 3 and rng.random() < 0.3) if own else aligned
 
 
-def with_retained_root(rng: np.random.Generator, aligned: AlignedPanoramic, fdi: int) -> AlignedPanoramic:
-    """The mouth after that tooth's crown has broken off or decayed away; unchanged if the tooth is not sound."""
-    if (own := OutlinedTooth.sound(aligned, fdi)) is None:
-        return aligned
-    block, x, y = around(aligned.pixels, own.shape.mask.rectangle.reshape(2, 2), 14)
-    others = [shape for shape in aligned.shapes if shape is not own.shape]
-    neighbours, inside = _covered_by(others, x, y), coverage(own.shape.mask, x, y)
-    # The break is slanted, hollow and ragged.
-    sideways = 2 * own.across(x, y) / own.width
-    level = rng.uniform(0.3, 0.6) + rng.normal(0, 0.05) * sideways - rng.uniform(0, 0.1) * sideways**2
-    along = own.along(x, y) + rng.uniform(0.01, 0.035) * noise(rng, x.shape, 4)
-    lost = ((level - along) * rng.uniform(8, 30) + 0.5).clip(0, 1) * (1 - neighbours * (1 - 0.4 * inside))
-    image, whole = aligned.pixels[block], cv2.dilate(inside, np.ones((5, 5)))
-    ground = behind(image, whole + neighbours < 0.3, 5) + rng.uniform(0.005, 0.02) * noise(rng, x.shape, 2.5)
-    ground *= 1 - rng.uniform(0, 0.45) * ((0.35 - along) * 8 + 1).clip(0, 1)  # air, above the crest
-    pixels = aligned.pixels.copy()
-    pixels[block] += blurred(whole * np.maximum(lost, rng.uniform(0, 0.35) * (1 - neighbours)), 1) * (ground - image)
-    root = Mask.of((inside > 0.5) & (along > level), block[0].start, block[1].start)
-    return AlignedPanoramic(pixels, [*others, replace(own.shape, mask=root)], aligned.frame)
-
-
 def with_impacted_tooth(
     rng: np.random.Generator, aligned: AlignedPanoramic, fdi: int, donors: Sequence[AlignedPanoramic]
 ) -> AlignedPanoramic:
@@ -84,7 +63,9 @@ def _vacated(
 ) -> AlignedPanoramic:
     block, x, y = around(aligned.pixels, own.shape.mask.rectangle.reshape(2, 2), 14)
     others = [shape for shape in aligned.shapes if shape is not own.shape]
-    neighbours = _covered_by(others, x, y)
+    neighbours = np.zeros_like(x)
+    for shape in others:
+        neighbours = np.maximum(neighbours, coverage(shape.mask, x, y))
     inside, along = coverage(own.shape.mask, x, y), own.along(x, y)
     gone = cv2.dilate(inside, np.ones((5, 5))) * (1 - neighbours * (1 - 0.4 * inside))
     image = aligned.pixels[block]
@@ -106,10 +87,6 @@ def _vacated(
     aligned = AlignedPanoramic(pixels, [shape for shape in others if shape.mask.area], aligned.frame)
     closure = rng.uniform(0, 0.25 if keep_primary else 0.9)
     return _narrowed(aligned, own, closure)
-
-
-def _covered_by(shapes: Sequence[Annotation], x: Array, y: Array) -> Array:
-    return np.asarray(np.max([np.zeros_like(x), *(coverage(shape.mask, x, y) for shape in shapes)], 0))
 
 
 def _narrowed(aligned: AlignedPanoramic, own: OutlinedTooth, closure: float) -> AlignedPanoramic:

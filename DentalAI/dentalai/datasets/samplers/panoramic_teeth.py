@@ -22,7 +22,7 @@ _MOST_TEETH = 54
 _SEEDS = 6
 #: The share of the young and healthy mouths that are made children's, and the ranges of their ages in years.
 _CHILD_SHARE, _AGES = 0.6, ((3.5, 7), (6, 10), (8, 12.5), (8, 12.5), (6, 10), (12, 19))
-_BRACES_SHARE, _TOOTHLESS_SHARE, _RESTORED_SHARE, _STUMP_SHARE = 0.1, 0.06, 0.35, 0.25
+_BRACES_SHARE, _TOOTHLESS_SHARE, _RESTORED_SHARE = 0.1, 0.06, 0.35
 #: How often a view gets each of these.
 _LOOKS = ((0.25, intensity.edge_enhanced), (0.25, intensity.locally_equalised), (0.2, intensity.washed_out))
 #: Those that are impacted or taken out besides the upper canines. Real third molars are impacted often enough.
@@ -45,7 +45,7 @@ def randomly_mirrored(
 def varied_panoramics(
     rng: np.random.Generator, training_data: TrainingData, impacted_share: float = 0.2
 ) -> Iterator[AlignedPanoramic]:
-    """Some are given impacted teeth, gaps, retained roots, restorations or braces, and some are made children's."""
+    """Some are given impacted teeth, gaps, restorations or braces, and some are made children's."""
     groups = panoramics_of(training_data)
     donors = groups[0][0]
     for aligned in randomly_mirrored(rng, groups):
@@ -66,9 +66,6 @@ def varied_panoramics(
             aligned = eruption.with_impacted_tooth(rng, aligned, any_tooth, donors)
         elif choice < 0.3:
             aligned = eruption.without_tooth(rng, aligned, one_of(rng, [any_tooth, any_tooth, 13, 23]))
-        if rng.random() < _STUMP_SHARE:
-            for fdi in rng.choice(teeth.PERMANENT, rng.integers(1, 6), replace=False).tolist():
-                aligned = eruption.with_retained_root(rng, aligned, fdi)
         if rng.random() < _RESTORED_SHARE:
             aligned = with_restorations(rng, aligned)
         yield with_braces(rng, aligned) if rng.random() < _BRACES_SHARE else aligned
