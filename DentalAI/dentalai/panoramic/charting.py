@@ -10,11 +10,11 @@ from dentalai.geometry import Array
 from dentalai.imaging.masks import Mask
 from dentalai.panoramic import rules
 from dentalai.panoramic.canines import CANINES, axis_of
+from dentalai.panoramic.impactions import tooth_length
 from dentalai.panoramic.instances import Prediction
 from dentalai.panoramic.numbering import NumberedInstance
 from dentalai.panoramic.restorations import beside_unnumbered
 from dentalai.radiographs.canonical_frame import CanonicalFrame, typical
-from dentalai.radiographs.long_axis import long_axis
 
 _REVIEW_BELOW, _UNNUMBERED_BELOW, _FAINT_BELOW = 0.9, 0.5, 0.45
 # The labels call a third molar erupted where they are in doubt, so the model need be less sure of one.
@@ -89,8 +89,7 @@ def _is_retained_root(tooth: Tooth, findings: RadiographFindings, masks: dict[st
     if not tooth.erupted or tooth.primary or tooth.cut_off or findings.mixed_dentition or position == 8:
         return False
     longest, least_depth = _STUMP if position < 7 else _SECOND_MOLAR_STUMP
-    tip, apex = long_axis(frame.from_image(own.sample()), np.array([0, 1]))
-    if np.linalg.norm(apex - tip) > longest or (_depth_from_bite(tooth, findings, masks) or 0) < least_depth:
+    if tooth_length(own, frame) > longest or (_depth_from_bite(tooth, findings, masks) or 0) < least_depth:
         return False
     raised = replace(own, top=own.top + round(least_depth * frame.scale[1]) * (1 if tooth.jaw == "upper" else -1))
     return not any(raised.shared(masks[one.id]) for one in findings.restorations if one.concept != "root_canal_filling")

@@ -31,18 +31,19 @@ def is_impacted(
         return True
     if tooth.erupted:
         return False
-    if tooth.fdi in (13, 23) or tooth.cut_off or _has_root(outlines[tooth.id], frame):
+    if tooth.fdi in (13, 23) or tooth.cut_off or tooth_length(outlines[tooth.id], frame) > _GERM_LENGTH:
         return True
     # A jaw's third molars develop together, so one that only looks shorter than its unerupted partner is no younger.
     partner = findings.tooth(teeth.mirrored(tooth.fdi)) if tooth.fdi and tooth.fdi in teeth.THIRD_MOLARS else None
     if partner is None or partner.erupted or partner.id not in outlines:
         return False
-    return _has_root(outlines[partner.id], frame)
+    return tooth_length(outlines[partner.id], frame) > _GERM_LENGTH
 
 
-def _has_root(outline: Mask, frame: CanonicalFrame) -> bool:
+def tooth_length(outline: Mask, frame: CanonicalFrame) -> float:
+    """Along its long axis, in units of the frame."""
     tip, apex = long_axis(frame.from_image(outline.sample()), np.array([0, 1]))
-    return bool(np.linalg.norm(apex - tip) > _GERM_LENGTH)
+    return float(np.linalg.norm(apex - tip))
 
 
 def _leans_on_its_neighbour(
