@@ -75,7 +75,8 @@ def bone_level(film: Film, tooth: Tooth, side: int, masks: Mapping[str, Mask]) -
     if np.abs(np.diff(surface[edge + run // 2 : crest + run, 0])).max(initial=0) > _LEAST_RUN_MM:
         return None  # the root ends, or the image's edge cuts it
     # Where a neighbour lies over the crest, the first bone that shows is not the crest.
-    if hidden[max(crest - run, edge) : crest].mean() > 0.7 or any(map(film.is_at_edge, ends)):
+    is_hidden = hidden[max(crest - run, edge) : crest].mean() > 0.7 or hidden[edge:crest].mean() > 0.5
+    if is_hidden or any(map(film.is_at_edge, ends)):
         return None
     # Beside the blank margin of a turned picture, a root has only a sliver of bone.
     beside = np.any([lie_in(name, _WIDE_MM) for name in ("bone", APICAL_LESION, *(t.id for t in film.teeth))], 0)

@@ -1,4 +1,4 @@
-"""Draws fillings, crowns and root canal fillings into real teeth.
+"""Draws fillings, crowns, root canal fillings and empty canals into real teeth.
 
 Each function changes `pixels`, whose values run from 0 to 1, in place, and returns the outline of what it drew.
 """
@@ -147,13 +147,31 @@ def add_root_filling(rng: np.random.Generator, tooth: ToothPatch, pulp: Array) -
                 cv2.line(drawn, *ends, 255, max(round(widths[index] * scale * _FINE), 1))
     shadow = cv2.resize(drawn, tooth.inside.shape[::-1], interpolation=cv2.INTER_AREA) / np.float32(255)
     if shadow.any():
-        # What is left of the dark pulp goes, since the canal was widened and filled.
-        near = tooth.smoothed(cv2.dilate(pulp.astype(np.uint8), np.ones((3, 3))), 0.1)
-        closed = cv2.morphologyEx(tooth.image, cv2.MORPH_CLOSE, np.ones((round(2 * scale),) * 2))
-        tooth.image[:] += near * rng.uniform(0.6, 0.9) * (closed - tooth.image)
+        _cover_pulp(rng, tooth, pulp)  # the canal was widened and filled
         voids = 1 + rng.uniform(0, 0.25) * noise(rng, shadow.shape, scale)
-        tooth.brighten((tooth.smoothed(shadow, rng.uniform(0.03, 0.14)) * voids).clip(0, 1), rng.uniform(0.25, 0.85))
+        tooth.brighten((tooth.smoothed(shadow, rng.uniform(0.03, 0.14)) * voids).clip(0, 1), rng.uniform(0.3, 0.85))
     return tooth.outline(shadow > 0.4)
+
+
+def add_empty_canals(rng: np.random.Generator, tooth: ToothPatch, pulp: Array) -> Mask:
+    """Two thin canals in each root. The dentin between them looks like a root filling, and is none."""
+    scale, drawn = tooth.pixels_per_mm, np.zeros(tooth.inside.shape, np.uint8)
+    for course in _canals(tooth, pulp):
+        apart = rng.uniform(0.5, 1.1) * scale * np.sin(np.linspace(0.5, rng.uniform(2, 2.9), len(course)))
+        lines = [(course + side * apart[:, None] * (1, 0)).round().astype(np.int32) for side in (-1, 1)]
+        cv2.polylines(drawn, lines, False, 1, max(round(rng.uniform(0.15, 0.4) * scale), 1))
+    canals = (drawn > 0) & tooth.inside & (tooth.depth > tooth.crown_mm)
+    if canals.any():
+        _cover_pulp(rng, tooth, pulp & (tooth.depth > tooth.crown_mm + 1))
+        tooth.image[:] *= 1 - rng.uniform(0.08, 0.3) * tooth.smoothed(canals, rng.uniform(0.08, 0.2))
+    return tooth.outline(canals)
+
+
+def _cover_pulp(rng: np.random.Generator, tooth: ToothPatch, pulp: Array) -> None:
+    """Give it nearly the grey of the dentin around it."""
+    near = tooth.smoothed(cv2.dilate(pulp.astype(np.uint8), np.ones((3, 3))), 0.1)
+    closed = cv2.morphologyEx(tooth.image, cv2.MORPH_CLOSE, np.ones((round(2 * tooth.pixels_per_mm),) * 2))
+    tooth.image[:] += near * rng.uniform(0.6, 0.9) * (closed - tooth.image)
 
 
 def _canals(tooth: ToothPatch, pulp: Array) -> list[Array]:

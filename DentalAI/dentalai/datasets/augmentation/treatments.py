@@ -14,7 +14,14 @@ from dentalai.periapical.classes import BACKGROUND, CARIES
 from dentalai.radiographs.canonical_frame import UNIT_MM
 
 #: How often a tooth gets each.
-_TREATMENTS = {"root_canal_filling": 0.13, "filling": 0.08, "crown": 0.03, CARIES: 0.09, "apical_periodontitis": 0.04}
+_TREATMENTS = {
+    "root_canal_filling": 0.13,
+    "filling": 0.08,
+    "crown": 0.03,
+    CARIES: 0.09,
+    "empty canals": 0.08,
+    "apical_periodontitis": 0.04,
+}
 _EARLY_CARIES = 0.2
 _RESTORED = bits("filling", "crown", "root_canal_filling", "orthodontic_device")
 
@@ -78,6 +85,11 @@ def _treat_tooth(rng: np.random.Generator, film: Film, tooth: OutlinedTooth, kin
             _label(film, filling, "root_canal_filling")
         if rng.random() < 0.85:
             _label(film, restorations.add_filling(rng, patch, is_front=is_front, opens_pulp=True), "filling")
+    if treatment == "empty canals":
+        allowed = film.allowed[patch.block]
+        if (canals := restorations.add_empty_canals(rng, patch, patch.inside & (allowed == bits("pulp")))).area:
+            allowed[patch.inside & (patch.depth > crown_mm) & (allowed & bits("pulp") > 0)] = bits("tooth", "pulp")
+            _label(film, canals, "pulp")
     if treatment == "filling":
         _label(film, restorations.add_filling(rng, patch, is_front=is_front), "filling")
     if treatment == "crown" or (has_root and rng.random() < 0.3):
