@@ -142,6 +142,7 @@ def test_teeth_beyond_a_small_field_are_outside_the_scan_and_not_missing(models,
 
 
 @both_methods
+@pytest.mark.slow
 def test_a_head_in_a_medical_ct_with_shoulders(models, method):
     made = simulate(6, healthy(), field_mm=(230, 210), center_mm=(0, 40, 30), voxel_mm=1.0)
     head, air = made.scan, float(np.percentile(made.scan.array[:, 110:120, 5], 20))

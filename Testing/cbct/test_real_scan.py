@@ -24,7 +24,7 @@ def figures(result, points):
     return {name: above / below for name, (above, below) in against_landmarks(result, points).items()}
 
 
-@pytest.mark.parametrize(("method", "least_f1"), [("volume", 1.0), ("slices", 0.9)])
+@pytest.mark.parametrize(("method", "least_f1"), [("volume", 1.0), pytest.param("slices", 0.9, marks=pytest.mark.slow)])
 def test_its_teeth_get_the_right_numbers(real, models, method, least_f1):
     for name, scan, points in perturbed(*real):
         result = analyse(scan, method=method, models=models)

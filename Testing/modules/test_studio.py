@@ -55,6 +55,7 @@ def plotted(name):
     return sum(line.GetTableNode().GetNumberOfRows() for line in lines if line.GetName() == name)
 
 
+@pytest.mark.slow
 def test_the_whole_way_from_a_correction_to_detecting_with_the_new_model(
     panel, radiographs, case, tmp_path, monkeypatch
 ):

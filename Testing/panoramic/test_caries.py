@@ -112,6 +112,7 @@ def test_a_generated_lesion_darkens_its_own_crown_and_nothing_far_from_it(seed, 
     assert Mask.of(before - after > 0.02).without(tooth).area < 0.1 * tooth.area
 
 
+@pytest.mark.slow
 def test_real_teeth_of_another_clinic_are_marked_rightly(test_data, capsys):
     others = [f"--label={name}=background" for name in ("infection", "fractured", "broken")]
     assert (

@@ -106,7 +106,7 @@ def test_the_conditions_model_learns_from_outlines_and_from_boxes(case, tmp_path
     shapes = [*case.shapes, Annotation("crown", crown), Annotation("apical_periodontitis", apex, boxed=True)]
     write_labelme(tmp_path / "labelled", replace(case, shapes=shapes))
     recipe = replace(
-        read_recipe("panoramic-conditions"), steps=30, batch_size=4, pretrained=False, data=[{"folder": "labelled"}]
+        read_recipe("panoramic-conditions"), steps=45, batch_size=4, pretrained=False, data=[{"folder": "labelled"}]
     )
     card, news = trained(recipe, tmp_path / "model", data=tmp_path)
     assert np.mean(losses(news)[-4:]) < 0.7 * np.mean(losses(news)[:4])
@@ -130,6 +130,7 @@ def test_the_tooth_model_learns_and_labels_unlabelled_images(case, tmp_path):
     assert card.training["data"].startswith("2 real panoramic radiographs")
 
 
+@pytest.mark.slow
 def test_the_caries_model_learns_lesions_whose_types_are_derived(case, tmp_path, capsys):
     pixels, lesions = case.pixels.copy(), []
     for shape in (shape for shape in case.shapes if shape.label in ("16", "26", "46", "47")):

@@ -77,6 +77,7 @@ def write_panoramic(folder, panoramic, seed):
         Image.fromarray(values).save(folder / name / f"{seed}.png")
 
 
+@pytest.mark.slow
 def test_a_structure_of_a_panoramic_is_learned_from_masks_once_its_value_has_a_name(panoramic, tmp_path, capsys):
     for seed in range(16):
         write_panoramic(tmp_path / ("new" if seed == 4 else "cases"), panoramic, seed)

@@ -90,6 +90,7 @@ def test_a_run_that_stops_improving_stops_and_keeps_its_best_step(discs, tmp_pat
     assert validated[Card.read(tmp_path / "model").training["step"]] == min(validated.values())
 
 
+@pytest.mark.slow
 def test_two_processes_train_one_model_under_torchrun(discs, tmp_path):
     launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d"]
     line = [
