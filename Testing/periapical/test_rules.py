@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -14,7 +15,8 @@ from dentalai.findings import Lesion, RadiographFindings
 from dentalai.findings.entries import entries
 from dentalai.periapical import numbering
 from dentalai.periapical.films import Film
-from helpers.films import CROWN_MM, ROOT_MM, after, box, drawn_film
+from dentalai.periapical.lesions import find_lesions
+from helpers.films import CROWN_MM, ROOT_MM, SHAPE, after, box, drawn_film
 
 RIGHT_BITEWING = ([17, 16, 15, 14], [47, 46, 45, 44])
 quick = settings(max_examples=15)
@@ -168,6 +170,18 @@ def test_caries_has_its_tooth_surface_and_depth(lesion, text):
     enamel = box(2, 22.5, 13.1, 22.5 + CROWN_MM).without(box(3.5, 24.5, 11.6, 30))
     renamed = chart.renumber(result.findings, "unnumbered_1", 46)
     assert text in texts(after(result, renamed, enamel=enamel, pulp=box(6, 28, 9, 33)))
+
+
+def test_a_shadow_that_the_images_edge_cuts_scores_half():
+    result, _ = drawn_film([46, 45])
+    result.findings.images = [[30, 0, 520, 440]]
+    (film,) = Film.all_of(result.findings)
+
+    def score(left_mm):
+        shadow = box(left_mm, 24, left_mm + 2, 26).full(SHAPE)[:, 30:]
+        return find_lesions(film, "caries", shadow * np.float32(0.9), result.masks)[0].score
+
+    assert score(3) == pytest.approx(score(6) / 2, abs=0.01)
 
 
 def test_all_of_it_is_stored(restored):

@@ -23,6 +23,8 @@ _REACH_MM = 1.0
 _APICAL_SHARE = 0.3
 #: A pulp seldom dies in a tooth that has neither decay nor a restoration, so a shadow at its apex counts less.
 _INTACT_WEIGHT = 0.5
+#: Where the image's edge cuts a crown, its dentin has no enamel around it and looks decayed.
+_CUT_WEIGHT = 0.5
 #: Caries is in the dentin if this much of it lies below the enamel, and near the pulp from this distance.
 _IN_DENTIN_MM2, _NEAR_PULP_MM = 0.5, 0.8
 
@@ -37,6 +39,7 @@ def find_lesions(film: Film, concept: str, probabilities: Array, masks: Mapping[
         if score < LEAST_THRESHOLD or (tooth := _owner(film, concept, blob.mask, masks)) is None:
             continue
         score *= _INTACT_WEIGHT if concept == APICAL_LESION and tooth.id not in damaged else 1
+        score *= _CUT_WEIGHT if concept == CARIES and film.is_at_edge(blob.mask.rectangle.reshape(2, 2)) else 1
         place = (tooth, _site(film, tooth, blob.mask, masks)[1]) if concept == CARIES else tooth
         other_score, other = found.get(place, (0, blob.mask))
         both = blob.mask.union(other) if min(score, other_score) > 0.4 else blob.mask if score > other_score else other
