@@ -1,4 +1,4 @@
-"""Generating caries in the crowns of real teeth."""
+"""Generating caries in the sound crowns of real panoramics."""
 
 from __future__ import annotations
 
@@ -62,25 +62,6 @@ def add_lesion(
     if pattern == "gross":
         pattern = "occlusal" if abs(center[0]) < 6 else "proximal"
     return (pattern, lesion) if lesion.area else None
-
-
-def add_early_lesion(rng: np.random.Generator, patch: Array, tissue: Array, site: Array, pixels_per_mm: float) -> Array:
-    """Darken a shallow notch, as an intraoral image shows it, and return where it is. It is empty if it would not show.
-
-    `tissue` marks the enamel and dentin in `patch`, and `site` is a (row, column) on their surface.
-    """
-    from_site = np.linalg.norm(np.moveaxis(np.indices(patch.shape), 0, -1) - site, axis=-1) / pixels_per_mm
-    depth = cv2.distanceTransform(tissue.astype(np.uint8), cv2.DIST_L2, 3) / pixels_per_mm
-    reach = rng.uniform(0.8, 2.2)
-    distance = np.hypot(from_site / reach, depth / (reach * rng.uniform(0.4, 1.6)))
-    distance += rng.uniform(0.04, 0.16) * noise(rng, patch.shape, 0.8 * pixels_per_mm)
-    extent = special.expit((1 - distance) / rng.uniform(0.06, 0.2))
-    lesion, ground = tissue & (extent > 0.45), float(np.quantile(patch[from_site < 4], 0.05))
-    if not lesion.any() or np.median(patch[lesion]) - ground < _LEAST_CONTRAST:
-        return np.zeros_like(tissue)
-    lost = rng.uniform(0.2, 0.7) * extent * blurred(tissue.astype(np.float32), 0.08 * pixels_per_mm)
-    patch -= (lost * (blurred(patch, 0.15 * pixels_per_mm) - ground).clip(0)).astype(np.float32)
-    return np.asarray(lesion)
 
 
 def _crown_coordinates(inside: Array, is_upper: bool, pixels_per_unit: float) -> tuple[Array, Array]:

@@ -9,7 +9,6 @@ from dentalai.datasets.augmentation.retouching import OutlinedTooth
 from dentalai.datasets.cases import Annotation
 from dentalai.datasets.films import NOT_PARTED, Film, Part, bits
 from dentalai.imaging.masks import Mask
-from dentalai.imaging.morphology import dilated, eroded
 from dentalai.periapical.classes import BACKGROUND, CARIES
 from dentalai.radiographs.canonical_frame import UNIT_MM
 
@@ -22,7 +21,6 @@ _TREATMENTS = {
     "empty canals": 0.08,
     "apical_periodontitis": 0.04,
 }
-_EARLY_CARIES = 0.2
 _RESTORED = bits("filling", "crown", "root_canal_filling", "orthodontic_device")
 
 
@@ -35,22 +33,6 @@ def treat(rng: np.random.Generator, film: Film, rate: float) -> None:
             _treat_tooth(
                 rng, film, tooth, film.teeth[value - 1].type, str(rng.choice(list(_TREATMENTS), p=odds / odds.sum()))
             )
-        if region and rng.random() < rate * _EARLY_CARIES:
-            _add_early_caries(rng, film, value, region)
-
-
-def _add_early_caries(rng: np.random.Generator, film: Film, value: int, region: tuple[slice, slice]) -> None:
-    """Mostly at a proximal surface or under a filling, where most of the lesions of a bitewing are."""
-    scale = film.pixels_per_mm
-    block = tuple(slice(max(own.start - round(2 * scale), 0), own.stop + round(2 * scale)) for own in region)
-    allowed, tooth = film.allowed[block], film.instances[block] == value
-    tissue = tooth & (allowed == bits("tooth"))
-    in_crown = tissue & (film.parts[block] & Part.CROWN > 0) & (film.pixels[block] > 0)
-    sides = in_crown & ~ndimage.binary_erosion(tooth, np.ones((1, 3)))
-    surface, margin = in_crown & ~eroded(tooth), in_crown & dilated(allowed == bits("filling"))
-    sites = np.argwhere(margin if margin.any() and rng.random() < 0.5 else sides if rng.random() < 0.7 else surface)
-    if len(sites):
-        allowed[caries.add_early_lesion(rng, film.pixels[block], tissue, rng.choice(sites), scale)] = bits(CARIES)
 
 
 def _sound_tooth(film: Film, value: int, region: tuple[slice, slice]) -> OutlinedTooth | None:
