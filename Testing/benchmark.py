@@ -9,13 +9,14 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import analyses, learning, networks, targets
+from benchmarks import analyses, devices, learning, networks, targets
 
 PARTS = {
     "targets": targets.targets,
     "scans": analyses.scans,
     "radiographs": analyses.radiographs,
     "networks": networks.runtimes,
+    "gpu": devices.gpu,
     "training": learning.training,
     "evaluation": learning.evaluation,
     "imports": analyses.imports,

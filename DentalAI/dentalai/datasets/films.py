@@ -91,6 +91,7 @@ class Film:
                 allowed[_covered(case, name, ENAMEL, *(shape.label for shape in single))] = bits(name, *within)
             else:
                 allowed[_covered(case, name)] = bits(name)
+        allowed[_covered(case, DOUBTFUL) & (allowed == bits(CARIES))] = bits(CARIES, "tooth")
         instances = _covered(case, "tooth", ENAMEL, "pulp") * np.uint8(NOT_PARTED)
         for value, shape in enumerate(single[: NOT_PARTED - 1], 1):
             instances[shape.mask.slices][shape.mask.block] = value
@@ -179,6 +180,16 @@ class Film:
                 for tooth, own in zip(self.teeth, turned, strict=True)
             ],
         )
+
+    def deformed(self, displacement: Array) -> Film:
+        """Each pixel takes the values of the one that lies `displacement` away, in x and y."""
+        sources = np.dstack([*np.indices(self.pixels.shape, np.float32)[::-1]]) + displacement
+
+        def moved(own: Array, interpolation: int = cv2.INTER_NEAREST) -> Array:
+            return np.asarray(cv2.remap(own, sources, None, interpolation, borderMode=cv2.BORDER_REPLICATE))
+
+        pixels, allowed = moved(self.pixels, cv2.INTER_CUBIC), moved(self.allowed)
+        return replace(self, pixels=pixels, allowed=allowed, instances=moved(self.instances), parts=moved(self.parts))
 
     def _with_bone(self) -> Film:
         """Where bone is not labelled, there is none beside a crown, and there is some beside a root's lower part."""

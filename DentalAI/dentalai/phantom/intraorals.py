@@ -15,9 +15,14 @@ from dentalai.phantom.head import Head, random_head
 from dentalai.phantom.rendering import render
 from dentalai.phantom.tissues import PART, Tissues
 from dentalai.radiograph import Radiograph
+from dentalai.terminology import APICAL_LESION
 
 PIXEL_MM = 0.13
 _STEP_MM, _STEPS = 0.6, 40
+#: The least and the most cortical bone that an apical lesion takes from a ray's path.
+_ERODED_MM = (1.5, 3.5)
+#: The least and the most bone that takes as much from a ray as an archwire does.
+_WIRE_MM = (3.0, 7.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,12 +67,25 @@ def _exposed(
 
 def _image(rng: np.random.Generator, tissues: Tissues) -> Array:
     image = tissues.density.clip(-0.15).sum(0) * _STEP_MM
-    bone_mm = ndimage.gaussian_filter((tissues.parts == PART["bone"]).sum(0) * _STEP_MM, 2)
-    image += rng.uniform(0, 0.22) * np.sqrt(bone_mm) * _trabeculae(rng, replace(tissues.grid, shape=(1, *image.shape)))
+    bone_mm, lesion_mm = (
+        ndimage.gaussian_filter((tissues.parts == PART[name]).sum(0) * _STEP_MM, 2) for name in ("bone", APICAL_LESION)
+    )
+    # Lost marrow alone does not show on a radiograph. A lesion that does has also eroded the cortical plates.
+    eroded = np.tanh(lesion_mm / 1.5)
+    trabeculae = (
+        rng.uniform(0, 0.22) * np.sqrt(bone_mm) * _trabeculae(rng, replace(tissues.grid, shape=(1, *image.shape)))
+    )
+    image += trabeculae * (1 - 0.7 * eroded) - rng.uniform(*_ERODED_MM) * eroded
+    image += rng.uniform(*_WIRE_MM) * ndimage.gaussian_filter(_steel(tissues).astype(float), 0.8)
     image += rng.uniform(0, 0.8) * (image - ndimage.gaussian_filter(image, 10))
     image += ndimage.gaussian_filter(rng.normal(0, rng.uniform(0.1, 0.4), image.shape), 0.6)
     low, high = np.percentile(image, (1, 85))
     return np.asarray(255 * np.tanh(((image - low) / (high - low)).clip(0) * rng.uniform(0.55, 1.1)), np.uint8)
+
+
+def _steel(tissues: Tissues) -> Array:
+    """The rays that cross an appliance. Wires and bands are thinner than the voxels along the rays, and leave holes."""
+    return np.asarray(ndimage.grey_closing((tissues.parts == PART["orthodontic_device"]).any(0), 7))
 
 
 def _trabeculae(rng: np.random.Generator, plane: Grid) -> Array:
@@ -97,6 +115,7 @@ def _truth(head: Head, tissues: Tissues) -> tuple[dict[str, Mask], dict[int, Mas
     for name in WITH_CARIES:
         voxels = ndimage.gaussian_filter((parts == PART[name]).sum(0).clip(0, 3).astype(float), 1)
         crossed = numbers > 0 if name == "tooth" else voxels > (1.5 if name == "bone" else 0.9)
+        crossed = _steel(tissues) if name == "orthodontic_device" else crossed
         labels[crossed & (numbers > 0) if name in ("pulp", CARIES) else crossed] = PART[name]
     masks = {name: mask for name in WITH_CARIES if (mask := Mask.of(labels == PART[name])).area}
     return masks, {int(fdi): Mask.of(numbers == fdi) for fdi in np.unique(numbers) if fdi}, Mask.of(crowns)

@@ -24,7 +24,7 @@ from dentalai.periapical.classes import BACKGROUND, CARIES, IN_TOOTH
 _VIEW_MM = 32.0
 #: Treating a film takes longer than viewing it.
 _VIEWS_OF_A_FILM = 2
-_THICK_BONE_SHARE, _SHADED_SHARE = 0.35, 0.3
+_THICK_BONE_SHARE, _SHADED_SHARE, _DEFORMED_SHARE = 0.35, 0.3, 0.6
 #: A tooth's core is whole from this far from its neighbours.
 _CORE_MM = 1.3
 
@@ -95,6 +95,9 @@ def _views(rng: np.random.Generator, training_data: TrainingData, size: Sequence
         if rng.random() < _THICK_BONE_SHARE:
             _thicken_bone(rng, crop)
         treat(rng, crop, rate=float(rng.choice([0, 1, 2])))
+        if part.kind == "intraoral" and rng.random() < _DEFORMED_SHARE:
+            shifts = [intensity.noise(rng, crop.pixels.shape, 7 * crop.pixels_per_mm) for _ in "xy"]
+            crop = crop.deformed(rng.uniform(0.2, 0.7) * crop.pixels_per_mm * np.dstack(shifts))
         for _ in range(_VIEWS_OF_A_FILM):
             view = _placed(rng, crop, size)
             low, high = np.percentile(view.pixels[::4, ::4], (1, 99.5))
@@ -133,6 +136,8 @@ def _placed(rng: np.random.Generator, crop: Film, size: Sequence[int]) -> Film:
 def _from_another_sensor(rng: np.random.Generator, image: Array) -> Array:
     if rng.random() < 0.15:
         image = intensity.locally_equalised(rng, image, (4, 4))
+    if rng.random() < 0.12:
+        image = intensity.edge_enhanced(rng, image)
     if rng.random() < 0.15:
         image = intensity.washed_out(rng, image)
     image = intensity.random_intensity(rng, image, rng.uniform(0, 1))
