@@ -280,7 +280,7 @@ def _allowed_on_panoramic(case: Case, single: Sequence[Annotation], scale: float
         is_inner = depth > 0.5 * depth.max(1, keepdims=True)
         codes = in_tooth | is_inner * (bits("pulp") | is_bright[mask.slices] * bits("root_canal_filling"))
         allowed[mask.slices][mask.block] = codes[mask.block]
-    allowed[_covered(case, DOUBTFUL)] |= bits(lesion, "root_canal_filling", "crown", "filling")
+    allowed[_covered(case, DOUBTFUL)] |= bits(lesion, CARIES, "root_canal_filling", "crown", "filling")
     beside_filling = cv2.dilate(_covered(case, "filling").astype(np.uint8), _disc(0.7 * scale)) > 0
     allowed[beside_filling] |= bits("filling")
     for label, meant in (

@@ -90,9 +90,9 @@ def _read(
         raise DentalAIError("this recipe reads your own cases; give their folder with --cases")
     entries, notes = find_entries(folder, source.kind, source.layout, source.labels), []
     entries = for_task(entries, recipe.task)
-    if source.annotations:
-        bundled = ANNOTATIONS / source.annotations
-        entries = annotated(entries, bundled if bundled.is_file() else Path(data or "", source.annotations))
+    for name in filter(None, [source.annotations] if isinstance(source.annotations, str) else source.annotations):
+        bundled = ANNOTATIONS / name
+        entries = annotated(entries, bundled if bundled.is_file() else Path(data or "", name))
     if not entries and source.layout != "added":
         raise DentalAIError(f"{folder} holds no {source.kind} image")
 

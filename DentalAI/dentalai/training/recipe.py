@@ -29,8 +29,8 @@ class Source:
     labels: dict[str, str] = field(default_factory=dict)
     #: The classes that it labels wherever they occur, if not all.
     covers: list[str] = field(default_factory=list)
-    #: A COCO file of further labels, among the bundled ones or under the data folder. Only its images are read.
-    annotations: str = ""
+    #: A COCO file of further labels, or several, bundled or under the data folder. Only the images in all are read.
+    annotations: str | list[str] = ""
     #: The size of a pixel, if its images are crops of single teeth from panoramics.
     pixel_mm: float = 0
     source: str = ""

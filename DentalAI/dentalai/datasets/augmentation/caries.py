@@ -9,7 +9,6 @@ import numpy as np
 from scipy import special
 
 from dentalai.datasets.augmentation.intensity import blurred, noise
-from dentalai.datasets.augmentation.restorations import ToothPatch
 from dentalai.geometry import Array, unit
 from dentalai.imaging.masks import Mask
 from dentalai.radiographs.long_axis import long_axis
@@ -63,35 +62,6 @@ def add_lesion(
     if pattern == "gross":
         pattern = "occlusal" if abs(center[0]) < 6 else "proximal"
     return (pattern, lesion) if lesion.area else None
-
-
-def add_early_lesion(rng: np.random.Generator, tooth: ToothPatch) -> Mask:
-    """A notch in the enamel below a contact point, and often a fainter shadow that spreads in the dentin behind it.
-
-    Only an intraoral image is sharp enough to show one. The outline is empty if the tooth is too dark there.
-    """
-    outward = tooth.across * rng.choice([-1, 1])
-    along = tooth.depth - rng.uniform(0.4, 0.7) * tooth.crown_mm
-    at_contact = tooth.inside & (np.abs(along) < 0.5)
-    inward = outward[at_contact].max(initial=0) - outward
-    rough = rng.uniform(0.04, 0.15) * noise(rng, along.shape, 0.8 * tooth.pixels_per_mm)
-
-    def extent(distance: Array, softness: float) -> Array:
-        return np.asarray(special.expit((1 - distance - rough) / softness))
-
-    sharpness = rng.uniform(1, 2)  # from a triangle to half an ellipse
-    sides = np.abs(inward / rng.uniform(0.9, 1.9)), np.abs(along / rng.uniform(0.6, 1.4))
-    notch = extent(np.linalg.norm(sides, sharpness, axis=0), rng.uniform(0.06, 0.18))
-    radii = rng.uniform(0.7, 1.7) * np.array([1, rng.uniform(1.1, 1.7)])
-    distance = np.hypot((inward - 0.6 - 0.6 * radii[0]) / radii[0], (along - rng.uniform(0, 0.5)) / radii[1])
-    spread = extent(distance, rng.uniform(0.1, 0.22)) * (rng.random() < 0.6)
-    lost = np.maximum(rng.uniform(0.3, 0.75) * notch, rng.uniform(0.18, 0.45) * spread)
-    brightness = (tooth.smoothed(tooth.image, 0.15) - np.quantile(tooth.image, 0.03)).clip(0)
-    lesion = tooth.inside & (np.maximum(notch, spread) > 0.45)
-    if not lesion.any() or np.median((lost * brightness)[lesion]) < 0.4 * _LEAST_CONTRAST:
-        return tooth.outline(np.zeros_like(lesion))
-    tooth.image[:] -= lost * brightness * (1.6 * tooth.smoothed(tooth.inside, 0.15)).clip(0, 1)
-    return tooth.outline(lesion)
 
 
 def _crown_coordinates(inside: Array, is_upper: bool, pixels_per_unit: float) -> tuple[Array, Array]:

@@ -17,8 +17,7 @@ _TREATMENTS = {
     "root_canal_filling": 0.13,
     "filling": 0.08,
     "crown": 0.03,
-    CARIES: 0.07,
-    "early caries": 0.1,
+    CARIES: 0.09,
     "empty canals": 0.08,
     "apical_periodontitis": 0.04,
 }
@@ -77,8 +76,6 @@ def _treat_tooth(rng: np.random.Generator, film: Film, tooth: OutlinedTooth, kin
         _label(film, restorations.add_filling(rng, patch, is_front=is_front), "filling")
     if treatment == "crown" or (has_root and rng.random() < 0.3):
         _label(film, restorations.add_crown(rng, patch), "crown")
-    if treatment == "early caries":
-        _label(film, caries.add_early_lesion(rng, patch), CARIES)
     if treatment == CARIES:
         sound = caries.SoundTooth(mask, bool(tooth.apex[1] < tooth.tip[1]), is_front)
         if found := caries.add_lesion(rng, film.pixels, sound, scale * UNIT_MM * rng.uniform(0.7, 1)):
