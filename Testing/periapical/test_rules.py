@@ -13,10 +13,11 @@ from dentalai.corrections.reviews import review
 from dentalai.errors import DentalAIError
 from dentalai.findings import Lesion, RadiographFindings
 from dentalai.findings.entries import entries
+from dentalai.imaging.masks import Mask
 from dentalai.periapical import numbering
 from dentalai.periapical.films import Film
 from dentalai.periapical.lesions import find_lesions
-from helpers.films import CROWN_MM, ROOT_MM, SHAPE, after, box, drawn_film
+from helpers.films import CROWN_MM, PIXEL_MM, ROOT_MM, SHAPE, after, box, drawn_film
 
 RIGHT_BITEWING = ([17, 16, 15, 14], [47, 46, 45, 44])
 quick = settings(max_examples=15)
@@ -125,6 +126,17 @@ def test_there_is_no_share_where_the_apex_does_not_show_and_no_level_without_a_c
     assert [(one.level_mm > 0, one.root_share) for one in cut.findings.bone_levels] == [(True, None)] * 4
     result.findings.items = result.findings.areas
     assert not after(result, {}, bone=box(45, 40, 50, 44)).findings.bone_levels
+
+
+@pytest.mark.parametrize(("margin_mm", "sides"), [(0, 2), (4.5, 1)])
+def test_a_root_that_a_blank_margin_cuts_lengthwise_has_lost_no_bone(margin_mm, sides):
+    result, (molar, _) = drawn_film([46, 45])
+    result.findings.items = result.findings.areas
+    y, x = np.indices(SHAPE) * PIXEL_MM
+    beside_apex, margin = Mask.of(x < (4.5 + 0.8 * (y - 36)) * (y > 36)), Mask.of(x <= margin_mm)
+    outlines = {molar.id: result.masks[molar.id].without(beside_apex), "bone": result.masks["bone"].union(beside_apex)}
+    levels = after(result, {}, **{name: own.without(margin) for name, own in outlines.items()}).findings.bone_levels
+    assert [one.level_mm for one in levels if molar.id in one.sources] == pytest.approx([2] * sides, abs=0.25)
 
 
 @pytest.fixture

@@ -21,6 +21,8 @@ _INSIDE_MM, _OUTSIDE_MM = 0.4, (0.3, 0.6)
 _WIDE_MM = 1.2
 #: So much of the crown, of the root and of the bone must show.
 _LEAST_RUN_MM = 0.8
+#: From this length on, a level's line has a clear direction.
+_DEEP_MM = 4.0
 _SHORTEST_ROOT_MM, _WIDEST_MM = 8.0, 20.0
 
 
@@ -82,8 +84,20 @@ def bone_level(film: Film, tooth: Tooth, side: int, masks: Mapping[str, Mask]) -
     beside = np.any([lie_in(name, _WIDE_MM) for name in ("bone", APICAL_LESION, *(t.id for t in film.teeth))], 0)
     if not beside[crest : crest + 2 * run].any():
         return None
+    if _runs_along_margin(film, tooth, side, surface[[edge, crest]], masks["bone"]):
+        return None
     apex = _apex(film, tooth, surface, edge, masks)
     return BoneLevel(id="", line=ends.tolist(), apex=apex, side=side, sources=[tooth.id, "bone", ANATOMICAL_CROWN])
+
+
+def _runs_along_margin(film: Film, tooth: Tooth, side: int, line: Array, bone: Mask) -> bool:
+    """A root that a cone cut or a margin cuts lengthwise looks bare, but the image has no bone beyond that line."""
+    (across, depth), (sideways, length) = line[0], line[1] - line[0]
+    if length < _DEEP_MM:
+        return False
+    points = film.in_tooth(tooth, bone.within(film.rectangle).sample())
+    beyond = side * (points[:, 0] - across - (points[:, 1] - depth) * sideways / length)
+    return not (beyond > _WIDE_MM).any()
 
 
 def _surface(film: Film, tooth: Tooth, side: int, mask: Mask) -> Array:
