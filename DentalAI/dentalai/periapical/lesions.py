@@ -22,7 +22,7 @@ _REACH_MM = 1.0
 #: An apical lesion must reach this last share of its tooth's length.
 _APICAL_SHARE = 0.3
 #: A pulp seldom dies in a tooth that has neither decay nor a restoration, so a shadow at its apex counts less.
-_INTACT_WEIGHT = 0.5
+_INTACT_WEIGHT = 0.85
 #: Where the image's edge cuts a crown, its dentin has no enamel around it and looks decayed.
 _CUT_WEIGHT = 0.5
 #: Caries is in the dentin if this much of it lies below the enamel, and near the pulp from this distance.
