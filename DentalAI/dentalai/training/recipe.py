@@ -29,7 +29,7 @@ class Source:
     labels: dict[str, str] = field(default_factory=dict)
     #: The classes that it labels wherever they occur, if not all.
     covers: list[str] = field(default_factory=list)
-    #: A COCO file of further labels, or several, bundled or under the data folder. Only the images in all are read.
+    #: A COCO file of further labels, or several, bundled or under the data folder. An image must be listed in each.
     annotations: str | list[str] = ""
     #: The size of a pixel, if its images are crops of single teeth from panoramics.
     pixel_mm: float = 0
